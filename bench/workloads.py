@@ -1,0 +1,56 @@
+"""Streams to measure on. BENCH_SEED gives others of the same shape."""
+
+import json
+import os
+import random
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+
+from tests.support import prose, streams
+
+SEED = int(os.environ.get("BENCH_SEED", "0"))
+MB = 1_000_000
+
+
+def write(path: Path, calls: Iterable[list[bytes]], size: int) -> Path:
+    with path.open("wb") as file:
+        for lines in calls:
+            file.writelines(lines)
+            if file.tell() >= size:
+                break
+        file.write(streams.result())
+    return path
+
+
+def scenes() -> Iterator[list[bytes]]:
+    """2 KB scenes in deltas of 24 characters."""
+    for number, text in enumerate(prose.scenes(1900, SEED)):
+        yield streams.call(streams.narration(text), f"toolu_{number}", size=24)
+
+
+def real_beats() -> Iterator[list[bytes]]:
+    """For each 2 KB scene: 8 KB of thinking, and five other calls with results of up to 20 KB."""
+    chance = random.Random(SEED)
+    texts, thoughts = prose.scenes(1900, SEED), prose.scenes(8000, SEED + 1)
+    for number in count():
+        lines = streams.reply(next(thoughts), size=40, kind="thinking", message=f"msg_{number}")
+        for other in range(5):
+            id, arguments = f"toolu_{number}_{other}", {"campaign_id": "c1", "query": next(texts)[:200]}
+            state = json.dumps([{"id": n, "note": next(texts)[:200]} for n in range(chance.randrange(2, 90))])
+            lines += streams.call(arguments, id, size=24, name="mcp__worldos-engine__get_state")[:-1]
+            lines.append(streams.answer(id, content=[{"type": "text", "text": state}]))
+        yield lines + streams.call(streams.narration(next(texts)), f"toolu_{number}", size=24)
+
+
+def text_of(kind: str, size: int) -> str:
+    if kind == "prose":
+        return next(prose.scenes(size, SEED))[:size]
+    unit = {
+        "no spaces": "Abracadabra",
+        "all escapes": '"\\\t\x01',
+        "CJK": "門が開く。灯籠の火が揺れ、奥から鈴の音が聞こえる。",
+        "near misses": "The player at the spine of log_x, end of act <scrip dc check: plot <a b.\nYour move lands\n[{ x\n",
+        "leaks": "A dog barks. Here is the spine hook. <b>Rain</b>.\naward_xp(1)\n",
+    }[kind]
+    return (unit * (size // len(unit) + 1))[:size]

@@ -1,0 +1,53 @@
+"""Picks the command. Each is a module here with a `run`, imported only when called."""
+
+import os
+import sys
+
+from ..pipe.stderr import say
+
+COMMANDS = {
+    "serve": "show the story in a browser",
+    "watch": "show the live scene in this terminal",
+    "demo": "play recorded beats in a browser, with no account and no network",
+    "replay": "write a transcript to stdout at a model's pace",
+    "report": "time to first prose, its budget, and the ledger",
+    "doctor": "say why a lane does not stream",
+    "mcp": "stand in front of the engine as an MCP stdio proxy",
+    "shell": "print the shell kit",
+    "contract": "print the DM's instructions",
+    "element": "print worldos-scene.js, for a page of your own",
+}
+
+
+class Refusal(Exception):
+    """Bad input. Its message is one line that names the cause."""
+
+
+def main() -> None:
+    command, *arguments = sys.argv[1:] or [""]
+    if command not in COMMANDS:
+        from . import pipe
+
+        # Nothing is buffered, and tidying up the interpreter would add a tenth to a short run.
+        os._exit(pipe.run(sys.argv[1:]))
+    sys.exit(_run(command, arguments))
+
+
+def _run(command: str, arguments: list[str]) -> int:
+    from importlib import import_module
+
+    from ..settings import SettingError
+
+    try:
+        status: int = import_module(f".{command}", __name__).run(arguments)
+        sys.stdout.flush()
+        return status
+    except (Refusal, SettingError) as refusal:
+        say(str(refusal))
+    except BrokenPipeError:
+        os._exit(1)  # Python's own flush at exit would complain again
+    except OSError as error:
+        say(f"{error.filename or command}: {error.strerror or error}")
+    except KeyboardInterrupt:
+        return 130
+    return 2

@@ -1,0 +1,11 @@
+"""Keeps scaffolding out of streamed prose, and leaves clean prose alone.
+
+Text passes three filters in turn: markup, lines, sentences. Each holds back only what it cannot yet decide, so the
+result does not depend on how the text was cut.
+"""
+
+from .guard import Guard, clean, clean_speaker
+from .phrases import Phrases, fault_in
+from .rules import SHAPES, GuardRules
+
+__all__ = ["SHAPES", "Guard", "GuardRules", "Phrases", "clean", "clean_speaker", "fault_in"]

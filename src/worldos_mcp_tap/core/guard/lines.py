@@ -1,0 +1,140 @@
+"""Removes lines that are not prose: heartbeats, fenced code, JSON, and calls or advisories with a snake_case name."""
+
+import re
+
+from .. import limits
+from .rules import GuardRules
+
+# Most lines are settled by how they start, so the patterns below compile only if some line needs them.
+_PLAIN_START = re.compile(r"""\n|["“]|[A-Z][a-z]*+[ ,'’!?;]""")
+
+# Bullets, brackets and emphasis that a model may put before a name.
+_LEAD = r"[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
+# "Old_Tom:" is a speaker, so a name is in one case after its first letter.
+_NAME = r"(?:[a-z][\w-]*+\.)?(?:[A-Za-z][a-z0-9-]*+(?:_++[a-z0-9-]++)+|[A-Z]++(?:_++[A-Z0-9]++)+)"
+_JSON_KEY = r"""(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
+_SCAFFOLDING = rf"""(?ax)
+      [ \t]*+ (?P<fence> `{{3,}}+(?=[^`]) | ~~~(?=[a-z]) )
+    | [ \t`]*+ (?P<json> (?=[\[\s]*+\{{\s*+(?-x:{_JSON_KEY})) (?=[\[{{]) | (?=\[\s*+(?:"[^"\n]*+",\s*+"|\d++,\s*+\d)) )
+    | (?-x:{_LEAD}) (?P<call> (?-x:{_NAME}`? ?)(?=[({{]) | [a-z]{{2,}}+(?=\((?:["']|[a-z_]++=)) )
+    | (?-x:{_LEAD}) (?P<advisory> (?-x:{_NAME}[*`]{{0,2}}(?: ?:|\])) )
+"""
+_COULD_BECOME_SCAFFOLDING = (
+    rf"(?a){_LEAD}(?:[0-9]++\)|[a-z]++\(\w*+|[\w.-]*+(?:[*`]{{1,2}} ?)?|{_NAME} )\Z|[ \t]*+~{{1,3}}\Z"
+    r"""|[ \t`]*+[\[{][\[{\s]*+(?:"[^"\n]*+(?:"[\s,]*+)?|'\w*+'? ?|[a-z_]++(?:: ?)?|\d++(?:,\s*+)?)?\Z"""
+)
+_GROUPS = {"fence": "code", "json": "code", "call": "calls", "advisory": "calls"}
+_BRACKET_OR_QUOTE = r'\\[^\n]?|["\n(){}\[\]]'
+
+
+class LineFilter:
+    def __init__(self, rules: GuardRules) -> None:
+        self._shapes = rules.shapes
+        self._heartbeats = rules.heartbeats if "heartbeats" in rules.shapes else ()
+        self._held = ""
+        self._state = "start"
+        self._shape = ""  # of what is being dropped
+        self._fence = ""
+        self._depth = 0
+        self._in_string = False
+        self._after_blank_line = True
+
+    def feed(self, text: str, last: bool) -> str:
+        if self._state == "prose" and "\n" not in text:
+            return text
+        text, self._held = self._held + text, ""
+        released, at = [], 0
+        while at < len(text):
+            if self._state == "start":
+                at = self._start_line(text, at, last)
+            elif self._state == "prose":
+                end = text.find("\n", at) + 1
+                released.append(text[at : end or None])
+                self._state, at = ("start", end) if end else ("prose", len(text))
+            else:
+                at = _SKIPS[self._state](self, text, at)
+        return "".join(released)
+
+    def _start_line(self, text: str, at: int, last: bool) -> int:
+        head = text[at : at + limits.HELD_CHARACTERS]
+        may_grow = not last and len(head) < limits.HELD_CHARACTERS
+        line, ended, _ = head.partition("\n")
+        words = line.lstrip().lower()
+        if may_grow and not ended:
+            if any(beat.startswith(words) or beat == words.rstrip() for beat in self._heartbeats):
+                return self._hold(head, text)
+        elif words.rstrip() in self._heartbeats:
+            self._state = "rest"
+            return at
+        if not _PLAIN_START.match(head):
+            found = re.match(_SCAFFOLDING, head)
+            if found and found.lastgroup and _GROUPS[found.lastgroup] in self._shapes:
+                self._shape, self._fence = found.lastgroup, found["fence"]
+                self._state = {"fence": "fence", "advisory": "rest"}.get(self._shape, "brackets")
+                return at + found.end()
+            if may_grow and re.match(_COULD_BECOME_SCAFFOLDING, head):
+                return self._hold(head, text)
+        self._state, self._after_blank_line = "prose", line in ("", "\r")
+        return at
+
+    def _hold(self, held: str, text: str) -> int:
+        self._held = held
+        return len(text)
+
+    def _skip_fence(self, text: str, at: int) -> int:
+        end = text.find(self._fence, at)
+        if end < 0:
+            return self._hold(text[max(at, len(text) - len(self._fence)) :], text)
+        self._state = "rest"
+        return end
+
+    def _skip_brackets(self, text: str, at: int) -> int:
+        for token in re.compile(_BRACKET_OR_QUOTE).finditer(text, at):
+            mark = token[0]
+            if mark == "\n":
+                self._state = "next line"
+                return token.end()
+            if mark == "\\" and token.end() == len(text):
+                return self._hold(mark, text)
+            if mark == '"':
+                self._in_string = not self._in_string
+            elif not self._in_string and mark[0] != "\\":
+                self._depth += 1 if mark in "({[" else -1
+                if self._depth <= 0:
+                    self._state = "rest"
+                    return token.end()
+        return len(text)
+
+    def _skip_next_line(self, text: str, at: int) -> int:
+        """Brackets that never close must not eat the story: a call ends at a blank line, and JSON at a word."""
+        goes_on = text[at] not in "\r\n" if self._shape == "call" else text[at] in " \t\r\n\"'{}[],0123456789"
+        if goes_on:
+            self._state = "brackets"
+        else:
+            self._end_drop()
+        return at
+
+    def _skip_rest(self, text: str, at: int) -> int:
+        end = text.find("\n", at) + 1
+        if end:
+            self._end_drop()
+        return end or len(text)
+
+    def _skip_blank_lines(self, text: str, at: int) -> int:
+        if text[at] in "\r\n":
+            return at + 1
+        self._state = "start"
+        return at
+
+    def _end_drop(self) -> None:
+        self._depth, self._in_string = 0, False
+        self._state = "blank lines" if self._after_blank_line else "start"
+
+
+_SKIPS = {
+    "fence": LineFilter._skip_fence,
+    "brackets": LineFilter._skip_brackets,
+    "next line": LineFilter._skip_next_line,
+    "rest": LineFilter._skip_rest,
+    "blank lines": LineFilter._skip_blank_lines,
+}

@@ -1,0 +1,21 @@
+"""Every cap on what waits in memory, with its reason."""
+
+MIB = 1 << 20
+
+# A tool result with images in it is the longest row that the CLI writes, at a few MiB.
+LINE_BYTES = 32 * MIB
+# Far past what a model can write in one reply. It also caps prose that waits for its kind.
+SEGMENT_BYTES = 4 * MIB
+NESTING = 256
+AWAITED_CALLS = 256
+# A row that repeats or supersedes a call follows it closely, so old ones can be forgotten.
+REMEMBERED_CALLS = 1024
+# Work is done in slices of this size, which keeps temporary strings and sidecar rows small.
+SLICE = 64 * 1024
+
+# The most that one stage of the guard holds back while it decides.
+HELD_CHARACTERS = 512
+# The longest start of a sentence that an erase takes back.
+ERASED_CHARACTERS = 2000
+# How much of a beat's logged prose a reply is compared with.
+COMPARED_CHARACTERS = 50_000

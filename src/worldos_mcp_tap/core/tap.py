@@ -1,0 +1,105 @@
+"""The one object that the pipe, the proxy, the library and the tests all drive."""
+
+from collections.abc import Mapping
+
+from . import limits, shortcuts
+from .events import Begin, Event, Notice, Outcome
+from .lines import LineBuffer
+from .rows import Row, object_at, parse_row, string_at
+from .rules import Rules
+from .segment import Origin
+from .turn import Turn
+
+_LONG_LINE = Notice(f"skipped a line of more than {limits.LINE_BYTES // limits.MIB} MiB")
+_UNREADABLE_LINE = Notice("skipped a line that is not a JSON object (the input should be --output-format stream-json)")
+
+
+class Tap:
+    """Each method returns the events that its input caused. Bad input is an event, never an exception."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._lines = LineBuffer()
+        self._events: list[Event] = []
+        self._turn = Turn(rules, self._events)
+
+    def feed(self, data: bytes) -> list[Event]:
+        """Takes the next bytes of `--output-format stream-json`, cut anywhere."""
+        for lines in self._lines.feed(data):
+            if lines is None:
+                self._events.append(_LONG_LINE)
+            else:
+                self._take_lines(lines)
+        return self._drain()
+
+    def feed_row(self, row: Row) -> list[Event]:
+        """Takes a decoded row of the CLI's, or a streaming event or a whole message of the Messages API."""
+        self._take_row(row)
+        return self._drain()
+
+    def call(self, id: str, name: str, arguments: Mapping[str, object]) -> list[Event]:
+        """Takes a finished tool call, whether or not its deltas were seen."""
+        if self._rules.allows_tool(name):
+            self._current_turn().calls.confirm(id, arguments, Origin(None, None))
+        return self._drain()
+
+    def answer(self, id: str, *, accepted: bool) -> list[Event]:
+        """Takes the engine's answer to a call."""
+        self._turn.answer(id, accepted)
+        return self._drain()
+
+    def finish(self, outcome: Outcome = "aborted") -> list[Event]:
+        """Ends the beat, unless its `result` row has, and retracts whatever is unsettled."""
+        if last_row := parse_row(self._lines.flush()):
+            self._take_row(last_row)
+        if not self._turn.ended:
+            self._turn.end(outcome)
+        return self._drain()
+
+    def _take_lines(self, lines: bytes) -> None:
+        at = 0
+        while at < len(lines):
+            turn = self._turn
+            if turn.open_blocks:
+                fragments, at = shortcuts.take_argument_deltas(lines, at)
+                for index, fragment in fragments:
+                    if fragment is None:
+                        turn.lose_delta()
+                    else:
+                        turn.take_arguments(index, fragment)
+            else:
+                at = shortcuts.skip_block_traffic(lines, at)
+            if at < len(lines):
+                end = lines.index(b"\n", at) + 1
+                if turn.calls.awaited or not lines.startswith(shortcuts.USER_ROW_START, at):
+                    self._take_line(lines[at:end])
+                at = end
+
+    def _take_line(self, line: bytes) -> None:
+        if (row := parse_row(line)) is not None:
+            self._take_row(row)
+        elif not line.isspace():
+            self._events.append(_UNREADABLE_LINE)
+            if shortcuts.held_a_delta(line):
+                self._turn.lose_delta()
+
+    def _take_row(self, row: Row) -> None:
+        if row.get("parent_tool_use_id") is not None:
+            return
+        body = object_at(row, "event") or row
+        type = string_at(body, "role") or string_at(body, "type") or ""
+        if type in ("message_start", "assistant") or row.get("subtype") == "init":
+            self._current_turn()
+        if not self._turn.ended:
+            self._turn.take(type, body, row)
+
+    def _current_turn(self) -> Turn:
+        if self._turn.ended:
+            self._events.append(Begin())
+            self._turn = Turn(self._rules, self._events)
+        return self._turn
+
+    def _drain(self) -> list[Event]:
+        events = self._events.copy()
+        self._events.clear()
+        return events

@@ -1,0 +1,1 @@
+"""The forwarding loop, and the side path that it feeds."""

@@ -1,0 +1,41 @@
+"""Standard input, a read at a time."""
+
+import fcntl
+import os
+import select
+import sys
+import termios
+import time
+from collections.abc import Iterator
+
+_STDIN = 0
+_READ_BYTES = 1 << 16
+_CHECK_EVERY_S = 0.2
+
+
+def until_eof() -> Iterator[bytes]:
+    return iter(_read, b"")
+
+
+def while_exists(path: str) -> Iterator[bytes]:
+    """Also ends soon after the file goes, with all that was written until then. An orphan may never close the pipe."""
+    exists = True
+    while exists:
+        # One more round after it goes, for a child of the command to write what it had in hand.
+        exists, deadline = os.path.exists(path), time.monotonic() + _CHECK_EVERY_S
+        while (wait := deadline - time.monotonic()) > 0 and select.select([_STDIN], [], [], wait)[0]:
+            if not (data := _read()):
+                return
+            yield data
+    waiting = int.from_bytes(fcntl.ioctl(_STDIN, termios.FIONREAD, bytes(4)), sys.byteorder)
+    while waiting > 0 and (data := _read()):
+        waiting -= len(data)
+        yield data
+
+
+def _read() -> bytes:
+    while True:
+        try:
+            return os.read(_STDIN, _READ_BYTES)
+        except BlockingIOError:
+            select.select([_STDIN], [], [])

@@ -1,0 +1,99 @@
+"""A flag beats a variable, which beats the lane, which beats the default."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..core.beat import Beat
+from ..core.guard import SHAPES, GuardRules, Phrases, fault_in
+from ..core.rules import Rules
+from .declared import SETTINGS, SettingError
+from .lanes import Lanes, Table
+
+
+class Settings(NamedTuple):
+    values: Table
+    sources: Mapping[str, str]  # a setting that is not here has its default
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.values["beats"])
+
+    @property
+    def state_dir(self) -> str:
+        return str(self.values["state_dir"])
+
+    @property
+    def budgets(self) -> Mapping[str, float]:
+        return dict(self.values["budget_s"])
+
+    @property
+    def beat(self) -> Beat:
+        return Beat(self.values["beat"], self.values["beat_type"], self.values["lane"], self.values["submit_ts"])
+
+    def rules(self) -> Rules:
+        values = self.values
+        tools, fields, asides, kinds = (tuple(values[key]) for key in ("tools", "fields", "asides", "kinds"))
+        return Rules(tools, fields, asides, kinds, _guard(values) if values["guard"] else None, values["reply_text"])
+
+
+def load_settings(flags: Mapping[str, str | None], environment: Mapping[str, str]) -> Settings:
+    """Raises SettingError for the first value that is not allowed."""
+    # Not XDG_STATE_HOME: MCP clients start their servers without it, and every command must find the same folder.
+    defaults = {
+        "lane": "gui",
+        "config": None,
+        "state_dir": os.path.expanduser("~/.local/state/worldos-tap"),
+        "beat": None,
+        "beat_type": "routine",
+        "submit_ts": time.time(),
+    }
+    given: dict[str, Any] = {}
+    sources = {}
+    for setting in SETTINGS:
+        text, source = flags.get(setting.name), setting.flag
+        if not (text and text.strip()):
+            text, source = environment.get(setting.variable), setting.variable
+        if text and text.strip():
+            given[setting.name], sources[setting.name] = setting.parse(text, source), source
+    lanes = Lanes(given.get("config"))
+    name = (defaults | given)["lane"]
+    if name not in lanes.names:
+        raise SettingError(f"{sources['lane']}: {name!r} is not a lane; use {', '.join(lanes.names)}")
+    lane, lane_sources = lanes.lane(name)
+    return Settings(defaults | lane | given, lane_sources | sources)
+
+
+def load_rules(
+    lane: str = "gui",
+    *,
+    config: str | os.PathLike[str] | None = None,
+    tools: Sequence[str] | None = None,
+    fields: Sequence[str] | None = None,
+    kinds: Sequence[str] | None = None,
+    guard: bool | None = None,
+    reply_text: bool | None = None,
+) -> Rules:
+    """A lane's rules, with any of them replaced. It reads no variable. Raises SettingError."""
+    lists = {"tools": tools, "fields": fields, "kinds": kinds}
+    others = {"lane": lane, "config": config and os.fspath(config), "guard": guard, "reply_text": reply_text}
+    flags = {
+        name: names if isinstance(names, str) else ",".join(names) or ","
+        for name, names in lists.items()
+        if names is not None
+    }
+    flags |= {name: str(value) for name, value in others.items() if value is not None}
+    return load_settings(flags, {}).rules()
+
+
+def _guard(lane: Table) -> GuardRules:
+    # A streamed tool's own name is scaffolding too, unless it could be an ordinary word.
+    own_names = [name for name in lane["tools"] if "_" in name and not fault_in(name)]
+    groups = lane["phrases"] | {"tools": lane["phrases"]["tools"] + own_names}
+    off = lane["guard_off"]
+    return GuardRules(
+        shapes=frozenset(SHAPES).difference(off),
+        heartbeats=tuple(line.lower() for line in lane["heartbeats"]),
+        phrases=Phrases(phrase for group, phrases in groups.items() if group not in off for phrase in phrases),
+    )

@@ -1,0 +1,35 @@
+"""The state folder, and how to open what is in it without ever waiting."""
+
+import os
+import stat
+
+FORMAT = 1
+
+
+def sidecar_path(state_dir: str | os.PathLike[str]) -> str:
+    return os.path.join(state_dir, "stream", "current.jsonl")
+
+
+def make_private_folder(state_dir: str) -> str:
+    """Returns stream/. A state folder that already exists may be the game's, so only stream/ is closed to others."""
+    folder = os.path.dirname(sidecar_path(state_dir))
+    os.makedirs(state_dir, 0o700, exist_ok=True)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    status = os.stat(folder)
+    if status.st_uid != os.geteuid():
+        raise PermissionError(f"{folder} belongs to another user")
+    if status.st_mode & 0o077:
+        os.chmod(folder, status.st_mode & 0o700)
+    return folder
+
+
+def open_regular(path: str) -> int | None:
+    """A descriptor to read from, or None if there is no regular file. A FIFO would hold up its reader."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return None
+    if stat.S_ISREG(os.fstat(descriptor).st_mode):
+        return descriptor
+    os.close(descriptor)
+    return None

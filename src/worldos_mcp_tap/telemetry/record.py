@@ -1,0 +1,120 @@
+"""Times one attempt from its events, and appends its row."""
+
+import json
+import os
+import stat
+
+from ..core.beat import Beat
+from ..core.events import Commit, End, Erase, Event, Explain, Open, Retract, Text
+from ..core.limits import REMEMBERED_CALLS
+from ..core.rows import Row
+
+FORMAT = 1
+FILE_NAME = "telemetry.jsonl"
+
+# Models write a few hundred characters a second. Text that comes faster than this was held somewhere on its way.
+_BURST_CHARACTERS_PER_S = 2000
+
+
+def came_in_a_burst(characters: int, seconds: float) -> bool:
+    return characters > _BURST_CHARACTERS_PER_S * seconds
+
+
+class _Timing:
+    characters = 0
+    began = ended = 0.0
+
+
+class Recorder:
+    def __init__(self, beat: Beat, attempt: str) -> None:
+        self._beat = beat
+        self._attempt = attempt
+        self._first_prose: float | None = None
+        self.unsettled: dict[int, _Timing] = {}
+        self._committed: dict[int, _Timing] = {}
+        self._counts = dict.fromkeys(("committed", "committed_characters", "retracted", "retracted_characters"), 0)
+        self._broken_off_by: set[str] = set()
+
+    def note(self, event: Event, now: float) -> None:
+        if isinstance(event, Text):
+            timing = self.unsettled[event.segment]
+            if not timing.characters:  # the first text, or the first since the guard erased all that there was
+                timing.began = now
+            timing.characters += len(event.text)
+            timing.ended = now
+        elif isinstance(event, Open):
+            self.unsettled[event.segment] = _Timing()
+        elif isinstance(event, Erase):
+            self.unsettled[event.segment].characters -= len(event.suffix)
+        elif isinstance(event, Commit):
+            self._commit(event.segment)
+        elif isinstance(event, Retract):
+            self._retract(event.segment)
+        elif isinstance(event, Explain):
+            self._broken_off_by.add(event.stop_reason)
+
+    def row(self, end: End, now: float) -> Row:
+        scene = max(self._committed.values(), key=lambda timing: timing.characters, default=None)
+        return {
+            "v": FORMAT,
+            "beat": self._beat.number,
+            "attempt": self._attempt,
+            "lane": self._beat.lane,
+            "beat_type": self._beat.type,
+            "submit_ts": self._beat.submit_ts,
+            "time_to_first_prose_s": self._since_submit(self._first_prose),
+            "time_to_scene_s": self._since_submit(scene.began if scene else None),
+            "duration_s": self._since_submit(now),
+            "scene_characters": scene.characters if scene else 0,
+            "delivery": scene and ("burst" if came_in_a_burst(scene.characters, scene.ended - scene.began) else "live"),
+            "broken_off_by": sorted(self._broken_off_by),
+            **self._counts,
+            **end._asdict(),
+        }
+
+    def _commit(self, number: int) -> None:
+        timing = self._settle(self.unsettled.pop(number), "committed")
+        if timing.characters:
+            self._committed[number] = timing
+        if len(self._committed) > 4 * REMEMBERED_CALLS:
+            # Only the latest can still be superseded. Of the others, only the longest can be the scene.
+            items = list(self._committed.items())
+            longest = max(items[:-REMEMBERED_CALLS], key=lambda item: item[1].characters)
+            self._committed = dict([longest, *items[-REMEMBERED_CALLS:]])
+
+    def _retract(self, number: int) -> None:
+        if timing := self._committed.pop(number, None):
+            self._count(timing, "committed", -1)
+        if timing := timing or self.unsettled.pop(number, None):
+            self._settle(timing, "retracted")
+
+    def _settle(self, timing: _Timing, fate: str) -> _Timing:
+        """A segment that the guard left empty showed nothing, so it counts for nothing."""
+        if timing.characters:
+            self._count(timing, fate, 1)
+            self._first_prose = min(self._first_prose or timing.began, timing.began)
+        return timing
+
+    def _count(self, timing: _Timing, fate: str, sign: int) -> None:
+        self._counts[fate] += sign
+        self._counts[f"{fate}_characters"] += sign * timing.characters
+
+    def _since_submit(self, moment: float | None) -> float | None:
+        return None if moment is None else round(max(0.0, moment - self._beat.submit_ts), 3)
+
+
+def append(folder: str, row: Row) -> None:
+    """One write to a file in append mode, so that taps which finish together cannot mix their rows."""
+    path = os.path.join(folder, FILE_NAME)
+    descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(f"{path} is not a regular file")
+        # A row that a full disk cut short must not take this one with it.
+        is_torn = status.st_size and os.pread(descriptor, 1, status.st_size - 1) != b"\n"
+        line = b"\n" * bool(is_torn) + json.dumps(row, separators=(",", ":")).encode() + b"\n"
+        if os.write(descriptor, line) < len(line):
+            raise OSError(f"{path} has no room for a whole row")
+    finally:
+        os.close(descriptor)
