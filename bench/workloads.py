@@ -50,7 +50,7 @@ def text_of(kind: str, size: int) -> str:
         "no spaces": "Abracadabra",
         "all escapes": '"\\\t\x01',
         "CJK": "門が開く。灯籠の火が揺れ、奥から鈴の音が聞こえる。",
-        "near misses": "The player at the spine of log_x, end of act <scrip dc check: plot <a b.\nYour move lands\n[{ x\n",
+        "near misses": "The player at the spine of log_x, act <scrip dc check: plot <a b.\nYour move lands\n[{ x\n",
         "leaks": "A dog barks. Here is the spine hook. <b>Rain</b>.\naward_xp(1)\n",
     }[kind]
     return (unit * (size // len(unit) + 1))[:size]

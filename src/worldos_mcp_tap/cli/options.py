@@ -3,6 +3,7 @@
 import argparse
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NoReturn
 
 from ..settings import SETTINGS, SettingError, Settings, load_settings
@@ -42,3 +43,23 @@ def split_at_dashes(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Our own arguments, and the engine's command line."""
     at = arguments.index("--") if "--" in arguments else len(arguments)
     return arguments[:at], arguments[at + 1 :]
+
+
+def positive_number(text: str) -> float:
+    with suppress(ValueError):
+        if (number := float(text.replace(",", "."))) > 0:
+            return number
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+
+
+def port_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 5 and int(text) < 1 << 16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port; use 1 to 65535, or 0 for any free one")
+    return int(text)
+
+
+def readable_state_dir(settings: Settings) -> str:
+    """A folder that does not exist yet is waited for. One that can never hold a sidecar is refused."""
+    with suppress(FileNotFoundError):
+        os.listdir(os.path.join(settings.state_dir, "stream"))
+    return settings.state_dir

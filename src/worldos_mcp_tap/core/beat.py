@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 BEAT_TYPES = ("routine", "cold-open")
+_CLOCK_SLACK_S = 1  # a wrapper may round up
 
 
 class Beat(NamedTuple):
@@ -10,3 +11,11 @@ class Beat(NamedTuple):
     type: str
     lane: str
     submit_ts: float
+
+
+def fault_in_submit_time(seconds: float, now: float) -> str | None:
+    if seconds > 100 * now:
+        return "looks like milliseconds, or a smaller unit"
+    if seconds > now + _CLOCK_SLACK_S:
+        return "is in the future"
+    return None

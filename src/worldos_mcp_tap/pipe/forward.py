@@ -1,10 +1,11 @@
 """Copies stdin to stdout. Each read is written before anything else looks at it."""
 
 import os
-import select
 import signal
 from collections.abc import Callable, Iterable
 from types import FrameType
+
+from ..descriptors import write_all
 
 _STDOUT = 1
 
@@ -24,7 +25,7 @@ class Forwarder:
         try:
             self._rest(on_end)
             for data in reads:
-                _write(data)
+                write_all(_STDOUT, data)
                 self._on_end = None
                 if not self._signalled:
                     on_data(data)
@@ -48,11 +49,3 @@ class Forwarder:
         on_end, self._on_end = self._on_end, None
         if on_end:
             on_end()
-
-
-def _write(data: bytes) -> None:
-    while data:
-        try:
-            data = data[os.write(_STDOUT, data) :]
-        except BlockingIOError:
-            select.select([], [_STDOUT], [])

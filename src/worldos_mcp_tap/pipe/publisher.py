@@ -74,7 +74,7 @@ class Publisher:
             self._writer = None
             writer.close()
             self._beat = Beat((self._beat.number or 0) + 1, "routine", self._beat.lane, now)
-        self._writer = Writer(self._state_dir, self._beat, now, lock=self._is_pipe)
+        self._writer = Writer(self._state_dir, self._beat, now, is_pipe=self._is_pipe)
         self._beat = self._writer.beat
         self._recorder: record.Recorder = record.Recorder(self._beat, self._writer.attempt)
         self._has_ended = False

@@ -7,14 +7,16 @@ import sys
 import termios
 import time
 from collections.abc import Iterator
+from functools import partial
+
+from ..descriptors import read_some
 
 _STDIN = 0
-_READ_BYTES = 1 << 16
 _CHECK_EVERY_S = 0.2
 
 
 def until_eof() -> Iterator[bytes]:
-    return iter(_read, b"")
+    return iter(partial(read_some, _STDIN), b"")
 
 
 def while_exists(path: str) -> Iterator[bytes]:
@@ -24,18 +26,10 @@ def while_exists(path: str) -> Iterator[bytes]:
         # One more round after it goes, for a child of the command to write what it had in hand.
         exists, deadline = os.path.exists(path), time.monotonic() + _CHECK_EVERY_S
         while (wait := deadline - time.monotonic()) > 0 and select.select([_STDIN], [], [], wait)[0]:
-            if not (data := _read()):
+            if not (data := read_some(_STDIN)):
                 return
             yield data
     waiting = int.from_bytes(fcntl.ioctl(_STDIN, termios.FIONREAD, bytes(4)), sys.byteorder)
-    while waiting > 0 and (data := _read()):
+    while waiting > 0 and (data := read_some(_STDIN)):
         waiting -= len(data)
         yield data
-
-
-def _read() -> bytes:
-    while True:
-        try:
-            return os.read(_STDIN, _READ_BYTES)
-        except BlockingIOError:
-            select.select([_STDIN], [], [])

@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..core.beat import BEAT_TYPES
+from ..core.beat import BEAT_TYPES, fault_in_submit_time
 
 _SWITCHES = {"1": True, "true": True, "on": True, "yes": True, "0": False, "false": False, "off": False, "no": False}
 _YEAR_2001 = 1e9
-_CLOCK_SLACK_S = 1
 
 
 class SettingError(ValueError):
@@ -53,11 +52,9 @@ def _submit_time(text: str) -> float:
     number = text.replace(",", ".", 1)  # bash writes EPOCHREALTIME with the locale's decimal mark
     if not (number.isascii() and number.replace(".", "", 1).isdigit()):
         raise ValueError("is not a number")
-    seconds, now = float(number), time.time()
-    if seconds > 100 * now:
-        raise ValueError("looks like milliseconds, or a smaller unit")
-    if seconds > now + _CLOCK_SLACK_S:
-        raise ValueError(f"is {seconds - now:.0f} s in the future")
+    seconds = float(number)
+    if fault := fault_in_submit_time(seconds, time.time()):
+        raise ValueError(fault)
     if seconds < _YEAR_2001:
         raise ValueError("is decades ago")
     return seconds

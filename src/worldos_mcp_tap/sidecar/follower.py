@@ -6,8 +6,6 @@ FSEvents misses appends to a file that is held open, and macOS has no inotify.
 import os
 from collections.abc import AsyncIterator, Iterator
 
-import anyio
-
 from ..core import limits
 from ..core.lines import LineBuffer
 from ..core.rows import Row, parse_row
@@ -36,12 +34,29 @@ class Follower:
     def poll(self) -> Iterator[Row]:
         """The rows added since the last poll. An old file is read to its end before the new one."""
         replaced = self._is_replaced()
-        yield from self._read()
+        yield from self.read()
         if replaced:
+            self.look_for_swap()
+            yield from self.read()
+
+    def look_for_swap(self) -> None:
+        if self._is_replaced():
             self.close()
             self._descriptor = open_regular(self.path)
             self.files += self.has_file
-            yield from self._read()
+
+    def read(self) -> Iterator[Row]:
+        while self._descriptor is not None and (data := os.pread(self._descriptor, limits.SLICE, self._offset)):
+            self._offset += len(data)
+            for lines in self._lines.feed(data):
+                if lines is None:
+                    self.damaged += 1
+                    continue
+                for line in filter(bytes.strip, lines.split(b"\n")):
+                    if (row := parse_row(line)) is None:
+                        self.damaged += 1
+                    else:
+                        yield row
 
     def take_unended_row(self) -> Row | None:
         """A whole row that lacks only its line break, as the last does in a file that a person has saved."""
@@ -64,16 +79,6 @@ class Follower:
             return True
         return not os.path.samestat(named, os.fstat(self._descriptor)) or named.st_size < self._offset
 
-    def _read(self) -> Iterator[Row]:
-        while self._descriptor is not None and (data := os.pread(self._descriptor, limits.SLICE, self._offset)):
-            self._offset += len(data)
-            for lines in self._lines.feed(data):
-                for line in lines.split(b"\n") if lines else [b"too long"]:
-                    if line.strip() and (row := parse_row(line)) is not None:
-                        yield row
-                    elif line.strip():
-                        self.damaged += 1
-
 
 def poll_interval(last_row: Row | None) -> float:
     return BUSY_POLL_S if last_row and last_row.get("type") != "end" else IDLE_POLL_S
@@ -81,6 +86,8 @@ def poll_interval(last_row: Row | None) -> float:
 
 async def follow(state_dir: str | os.PathLike[str]) -> AsyncIterator[Row]:
     """Yields the sidecar's rows from the current attempt's `begin`, and on through later attempts, for ever."""
+    import anyio  # here, so that readers with no event loop do not pay for it
+
     follower = Follower(sidecar_path(state_dir))
     row = None
     try:

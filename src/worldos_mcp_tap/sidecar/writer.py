@@ -23,7 +23,7 @@ def as_row(event: Event) -> Row:
 class Writer:
     """Swaps in a new file that holds the `begin` row. Rows wait for `flush`, so that one read costs one write."""
 
-    def __init__(self, state_dir: str, beat: Beat, now: float, *, lock: bool) -> None:
+    def __init__(self, state_dir: str, beat: Beat, now: float, *, is_pipe: bool) -> None:
         self.folder = make_private_folder(state_dir)
         self._path = sidecar_path(state_dir)
         self.beat = beat if beat.number is not None else beat._replace(number=next_beat_number(state_dir, beat))
@@ -34,11 +34,11 @@ class Writer:
         draft = os.path.join(self.folder, f".{self.attempt}.jsonl")
         self._descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
         try:
-            if lock:
+            if is_pipe:
                 with suppress(OSError):  # some network file systems have no locks
                     fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             begin = {"type": "begin", "v": FORMAT, "lane": beat.lane, "pid": os.getpid(), "submit_ts": beat.submit_ts}
-            self.add_row(begin, now)
+            self.add_row(begin | {"writer": "pipe" if is_pipe else "proxy"}, now)
             self.flush()
             os.replace(draft, self._path)
         except OSError:

@@ -1,0 +1,113 @@
+"""`worldos-tap report`"""
+
+import argparse
+import gc
+import json
+import os
+import re
+import time
+from dataclasses import asdict
+from datetime import datetime
+from math import inf
+
+from ..core.beat import fault_in_submit_time
+from ..pipe.stderr import say
+from ..settings import Settings
+from ..sidecar.folder import sidecar_path
+from ..telemetry import ledger, table
+from ..telemetry.read import NewerFormat, TimedBeat, read_beats
+from ..telemetry.record import FILE_NAME
+from ..telemetry.summary import by_type, summarise
+from . import Refusal
+from .options import Parser
+from .output import write_line
+
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def run(arguments: list[str]) -> int:
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    if bool(options.ledger) != bool(options.run_id):
+        raise Refusal("--ledger DB and --run-id ID go together, and neither may be empty")
+    settings = parser.settings(options)
+    gc.disable()  # it would only walk the beats again and again
+    beats, why_none = _selected_beats(options, settings)
+    groups = by_type(beats)
+    summaries = summarise(groups, settings.budgets)
+    if options.json:
+        write_line(json.dumps({type: asdict(summary) for type, summary in summaries.items()}, indent=2))
+    elif summaries:
+        write_line(table.render(groups, summaries))
+    if not summaries:
+        say(why_none + ", so the check fails" * options.check + "; the ledger is unchanged" * bool(options.ledger))
+        return 1 if options.check or options.ledger else 0
+    if options.ledger:
+        try:
+            ledger.fill(options.ledger, options.run_id, summaries)
+        except ledger.LedgerError as error:
+            raise Refusal(str(error)) from None
+    over = {type: summary for type, summary in summaries.items() if options.check and not summary.ok}
+    for type, summary in over.items():
+        say(f"{type} beats are over budget: p95 is {summary.p95_s:g} s, and the budget {summary.budget_s:g} s")
+    return 1 if over else 0
+
+
+def _parser() -> Parser:
+    parser = Parser("report", ["lane", "config", "state_dir"])
+    parser.epilog = "Every lane's beats count, unless the --lane flag picks one."
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="state folders or telemetry files")
+    parser.add_argument("--json", action="store_true", help="print an object keyed by beat type")
+    parser.add_argument("--check", action="store_true", help="exit 1 if p95 is over budget, or there are no beats")
+    when = "2027-01-31, 2027-01-31T18:00, Unix seconds, or an age such as 90m, 12h or 7d"
+    parser.add_argument("--since", metavar="TIME", type=_moment, default=-inf, help=f"beats from then on: {when}")
+    parser.add_argument("--until", metavar="TIME", type=_moment, default=inf, help="beats before then")
+    parser.add_argument("--ledger", metavar="DB", help="also fill a row of this SQLite file's runs table")
+    parser.add_argument("--run-id", metavar="ID", help="the row to fill")
+    return parser
+
+
+def _selected_beats(options: argparse.Namespace, settings: Settings) -> tuple[list[TimedBeat], str]:
+    """The beats, and what to say if there are none."""
+    files = []
+    for path in options.paths or [settings.state_dir]:
+        if file := _telemetry_file(path, must_exist=bool(options.paths)):
+            files.append(os.path.realpath(file) if os.path.isfile(file) else file)
+        elif len(options.paths) > 1:
+            say(f"{path} holds no telemetry")
+    try:
+        beats, damage = read_beats(dict.fromkeys(files))
+    except NewerFormat as error:
+        raise Refusal(str(error)) from None
+    for line in damage:
+        say(line)
+    if damage and not beats and not options.check:
+        raise Refusal("no beats: every row is damaged, or this is not telemetry")
+    lane = settings.beat.lane if options.lane else None
+    selected = [b for b in beats if options.since <= b.submit_ts < options.until and lane in (None, b.lane.lower())]
+    if beats:
+        return selected, f"no beats: --lane, --since and --until leave none of the {len(beats)}"
+    return [], f"no beats: none is recorded in {', '.join(options.paths or [settings.state_dir])}"
+
+
+def _telemetry_file(path: str, must_exist: bool) -> str | None:
+    if must_exist and not os.path.isdir(path):
+        return path
+    places = (os.path.dirname(sidecar_path(path)), path)
+    return next(filter(os.path.isfile, (os.path.join(folder, FILE_NAME) for folder in places)), None)
+
+
+def _moment(text: str) -> float:
+    if number := re.fullmatch(r"(\d+(?:[.,]\d+)?)([smhd]?)", text.strip().lower()):
+        amount = float(number[1].replace(",", "."))
+        if number[2]:
+            return time.time() - amount * _UNITS_S[number[2]]
+        if fault := fault_in_submit_time(amount, now=2 * time.time()):
+            raise argparse.ArgumentTypeError(f"{text!r} {fault}")
+        if 0 < amount < 1e8:
+            raise argparse.ArgumentTypeError(f"{text!r} is too small for Unix seconds; add a unit (7d) or use a date")
+        return amount
+    try:
+        return datetime.fromisoformat(text.strip().upper()).timestamp()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not an ISO date, Unix seconds, or an age such as 12h") from None

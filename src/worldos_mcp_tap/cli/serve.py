@@ -1,0 +1,57 @@
+"""`worldos-tap serve`"""
+
+import argparse
+import errno
+import re
+import socket
+from pathlib import Path
+
+from ..pipe.stderr import say
+from ..sidecar.folder import sidecar_path
+from ..viewer import server
+from ..viewer.app import make_app, page
+from ..viewer.chronicle import Chronicle
+from ..viewer.hub import Hub
+from . import Refusal
+from .options import Parser, port_number, readable_state_dir
+
+
+def run(arguments: list[str]) -> int:
+    parser = Parser("serve", ["state_dir", "lane", "config", "tools", "guard"])
+    add_port(parser)
+    parser.add_argument("--chronicle", metavar="PATH", type=Path, help="the engine's story log, or a folder of them")
+    help = "let pages from here read, such as http://127.0.0.1:8765; may be repeated"
+    parser.add_argument("--allow-origin", metavar="ORIGIN", type=_origin, action="append", default=[], help=help)
+    options = parser.parse_args(arguments)
+    settings = parser.settings(options)
+    sidecar = Path(sidecar_path(readable_state_dir(settings)))
+    listener, address = listen(options.port)
+    story = options.chronicle and options.chronicle.expanduser()
+    for name, path in (("sidecar", sidecar), ("chronicle", story)):
+        if path and not path.exists():
+            say(f"waiting for the {name}: {path} does not exist yet")
+    chronicle = story and Chronicle(story, settings.rules().guard, say)
+    app = make_app(Hub(str(sidecar), say), chronicle, options.allow_origin, [page()])
+    server.run(app, listener, lambda: print(f"The story is at {address}", flush=True), lambda: None)
+    return 0
+
+
+def add_port(parser: Parser) -> None:
+    parser.add_argument("--port", metavar="N", type=port_number, default=8766, help="default: 8766; 0 is any free one")
+
+
+def listen(port: int) -> tuple[socket.socket, str]:
+    try:
+        listener = server.listen(port)
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        raise Refusal(f"port {port} {cause}; choose another with --port") from None
+    return listener, f"http://127.0.0.1:{listener.getsockname()[1]}/"
+
+
+def _origin(text: str) -> str:
+    """As a browser would send it."""
+    origin = text.strip().lower().removesuffix("/")
+    if not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", origin):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an origin; use the form http://127.0.0.1:8765")
+    return origin.removesuffix(":443" if origin.startswith("https") else ":80")

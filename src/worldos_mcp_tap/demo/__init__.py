@@ -1,0 +1,1 @@
+"""Recorded beats, and what plays them."""

@@ -1,0 +1,1 @@
+"""Says why a lane does not stream, and what to change."""

@@ -1,0 +1,54 @@
+"""Reads the last sidecar for what only timing, or another writer, can show."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from ..sidecar.fold import Passage, Story
+from ..sidecar.folder import FORMAT, sidecar_path
+from ..sidecar.follower import Follower
+from ..sidecar.writer import is_held_by_a_pipe
+from ..telemetry.record import came_in_a_burst
+from .finding import Finding, fault, note, ok
+from .setup import FINE_GRAINED, PARTIAL_FLAG
+
+_SHORTEST_TO_JUDGE = 40  # a few words can come in one delta
+
+
+def check_last_sidecar(state_dir: str) -> Iterator[Finding]:
+    story, foreign, version, writer = Story(), 0, FORMAT, None
+    spans: dict[Passage, list[float]] = {}
+    with closing(Follower(sidecar_path(state_dir))) as follower:
+        for row in follower.poll():
+            foreign += "attempt" not in row or "type" not in row
+            version, writer = row.get("v", version), row.get("writer", writer)
+            if (passage := story.apply(row)) and row["type"] == "text" and isinstance(row.get("ts"), int | float):
+                spans.setdefault(passage, [row["ts"], 0])[1] = row["ts"]
+        if not follower.has_file:
+            yield note("There is none: no beat has run with this state folder, or the next has just been submitted.")
+            return
+    if foreign:
+        remedy = (
+            "Take the game's old tailer out of the wrappers: worldos_stream_tailer_start and worldos_stream_flag_arg."
+        )
+        yield fault(f"{foreign} of its rows were written by the old tailer, not by the tap.", remedy)
+    elif follower.damaged:
+        yield fault(f"{follower.damaged} of its lines are not JSON.", "See what else writes to stream/current.jsonl.")
+    elif version != FORMAT:
+        yield fault(f"It has format version {version}, and this reads {FORMAT}.", "Use one release for every command.")
+    elif not story.outcome and not is_held_by_a_pipe(state_dir):
+        yield note("It has no end row, and no pipe is writing it: the tap was killed, or a proxy is still running.")
+    scene = max(story.passages, key=lambda passage: len(passage.text), default=None)
+    if scene and scene in spans and len(scene.text) >= _SHORTEST_TO_JUDGE:
+        yield _judge_pace(len(scene.text), spans[scene][1] - spans[scene][0], writer == "proxy")
+    elif not foreign:
+        yield note("It holds too little prose to tell whether scenes come live.")
+
+
+def _judge_pace(characters: int, seconds: float, is_from_proxy: bool) -> Finding:
+    pace = f"{characters:,} characters in {seconds:.2f} s"
+    if not came_in_a_burst(characters, seconds):
+        return ok(f"The scene came live: {pace}.")
+    if is_from_proxy:
+        return ok("The scene came whole from the MCP proxy, which sees only finished calls.")
+    remedy = f"Run claude with {FINE_GRAINED}=1 and {PARTIAL_FLAG}, as the kit does, and have the DM give kind first."
+    return fault(f"The scene came in one burst: {pace}.", remedy)
