@@ -22,3 +22,9 @@ def scenes(size, seed=0):
             paragraphs.append(" ".join(chance.sample(sentences, 4)))
             length += len(paragraphs[-1]) + 2
         yield "\n\n".join(paragraphs)
+
+
+def leaks(name="leaks.txt"):
+    """Each entry's text, what should be left of it, and the parts between ⟦ and ⟧ that should not."""
+    for entry in passages(name):
+        yield re.sub("[⟦⟧]", "", entry), re.sub("⟦[^⟧]*⟧", "", entry), re.findall("⟦([^⟧]*)⟧", entry)

@@ -39,8 +39,8 @@ TOWER = (
     "It is the sea. It has stopped at the edge of the world like a dog that has been told to **stay**."
 )
 STAIR = (
-    "You take the tower stair three steps at a time, through sixty years of barnacles. The bell hangs at the top, green "
-    "and enormous, and its rope has been worn smooth by one pair of hands.\n\n"
+    "You take the tower stair three steps at a time, through sixty years of barnacles. The bell hangs at the top, "
+    "green and enormous, and its rope has been worn smooth by one pair of hands.\n\n"
     "Below you the lamp goes out. The bright line shivers, and begins to come in. You have a knife, a rope, and "
     "perhaps four minutes. What do you do?"
 )

@@ -24,7 +24,7 @@ def check_settings(settings: Settings) -> Iterator[Finding]:
             value = ",".join(value)
         elif not source and setting.name != "state_dir":
             value = setting.default
-        yield ok(f"{setting.name} = {value}  (from {source or 'the default'})")
+        yield ok(f"{setting.name} = {value} (from {source or 'the default'})")
     if not settings.enabled:
         yield fault(f"Streaming is off, by {settings.sources['beats']}.", "Set WORLDOS_STREAM_BEATS=1.")
     if not settings.values["guard"]:

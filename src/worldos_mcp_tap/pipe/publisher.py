@@ -38,12 +38,7 @@ class Publisher:
         if self._stopped:
             return
         try:
-            if (
-                self._writer
-                and not self._is_pipe
-                and not self._writer.is_current()
-                and is_held_by_a_pipe(self._state_dir)
-            ):
+            if not self._is_pipe and self._writer and self._writer.is_displaced() and is_held_by_a_pipe(self._state_dir):
                 self._stop()
                 return
             if events := step(self._tap):
@@ -58,6 +53,9 @@ class Publisher:
         now = time.time()
         for event in events:
             if isinstance(event, Begin):
+                if self._writer and self._writer.is_displaced():  # a leftover must not take the sidecar back
+                    self._stop()
+                    return
                 self._begin(now)
             elif isinstance(event, Notice):
                 self._say_once(event.message)

@@ -4,7 +4,7 @@ FSEvents misses appends to a file that is held open, and macOS has no inotify.
 """
 
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 
 from ..core import limits
 from ..core.lines import LineBuffer
@@ -84,7 +84,7 @@ def poll_interval(last_row: Row | None) -> float:
     return BUSY_POLL_S if last_row and last_row.get("type") != "end" else IDLE_POLL_S
 
 
-async def follow(state_dir: str | os.PathLike[str]) -> AsyncIterator[Row]:
+async def follow(state_dir: str | os.PathLike[str]) -> AsyncGenerator[Row, None]:
     """Yields the sidecar's rows from the current attempt's `begin`, and on through later attempts, for ever."""
     import anyio  # here, so that readers with no event loop do not pay for it
 

@@ -67,9 +67,10 @@ class Writer:
             raise
         self._size += written
 
-    def is_current(self) -> bool:
+    def is_displaced(self) -> bool:
+        """Another attempt has swapped its own file in."""
         try:
-            return os.path.samestat(os.fstat(self._descriptor), os.stat(self._path))
+            return not os.path.samestat(os.fstat(self._descriptor), os.stat(self._path))
         except OSError:
             return False
 

@@ -1,0 +1,136 @@
+import json
+import os
+import signal
+import sys
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support import streams as s
+from tests.support.processes import TAP, is_running, refusal, run, send, shown, sidecar, telemetry, wait_for
+from tests.support.rig import ROOT
+
+BUSY_ENGINE = [sys.executable, str(ROOT / "tests/support/busy_engine.py")]
+ENTRY = '{"name":"log_event","inputSchema":{"properties":{"id":{},"text":{},"speaker":{},"kind":{}}},"_meta":{"a":1}}'
+
+
+def message(**fields):
+    return json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n"
+
+
+def call(id, text, kind="narration"):
+    return message(id=id, method="tools/call", params={"name": "log_event", "arguments": {"kind": kind, "text": text}})
+
+
+async def exercise(command, mode):
+    environment = os.environ | {"ENGINE_SECRET": "kept"}
+    results, progress = {}, []
+
+    async def on_progress(done, total, _):
+        progress.append((done, total))
+
+    async def ask(name, tool, **arguments):
+        results[name] = await client.call_tool(tool, arguments, progress_callback=on_progress)
+
+    async with Client(StdioServerParameters(command=command[0], args=command[1:], env=environment), mode=mode) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        await ask("big", "log_event", campaign_id="c1", kind="narration", text="龍" * 500_000)
+        await ask("error", "log_event", campaign_id="c9", kind="narration", text="Refused.")
+        await ask("progress", "count", to=3)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(lambda: ask("one", "meet", mine="a", theirs="b"))
+            await ask("other", "meet", mine="b", theirs="a")
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(lambda: ask("never", "meet", mine="started", theirs="never"))
+            await ask("started", "meet", mine="c", theirs="started")
+            tasks.cancel_scope.cancel()
+        await ask("cancelled", "meet", mine="d", theirs="cancelled")
+    return tools, results, progress
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_sdks_client_gets_the_same_through_the_proxy(mode, state):
+    with anyio.fail_after(60):
+        tools, *direct = await exercise(BUSY_ENGINE, mode)
+        proxied_tools, *proxied = await exercise([TAP, "mcp", "--publish", "--", *BUSY_ENGINE], mode)
+    assert proxied == direct
+    assert (direct[0]["progress"].content[0].text, direct[1]) == ("kept", [(1, 3), (2, 3), (3, 3)])
+    rewritten, _ = proxied_tools.pop("log_event"), tools.pop("log_event")
+    assert proxied_tools == tools
+    assert list(rewritten.input_schema["properties"]) == ["campaign_id", "kind", "speaker", "text"]
+    assert rewritten.description == f"Log a row.\n\n{run('contract').stdout.decode().strip()}"
+    assert (shown(state), sidecar(state)[-1]["outcome"]) == (["龍" * 500_000], "ok")
+
+
+def test_every_other_byte_is_relayed_as_it_is():
+    data = b'not json\r\n\xff\n\n{ "id" : 1.0 , "method":"x"}\n{"id":1,"result":{}}\n' + b"x" * 40_000_000 + b"\nhalf"
+    done = run("mcp", "--", "cat", input=data)
+    assert (done.returncode, done.stderr, done.stdout == data) == (0, b"", True)
+
+
+@pytest.mark.parametrize("form", ["{}\r\n", "[7, {}]\n"])
+def test_only_the_tools_entry_changes_on_any_page(form):
+    """`cat` is the engine, so what follows a request comes back as its answer."""
+    request = message(id="p2", method="tools/list", params={"cursor": "2"})
+    head, tail = '{ "result" : {"tools": [{"name": "catalog_event", "n": 1.50}, ', ' ], "x": "é"}, "id":"p2"}'
+    answer = form.replace("{}", head + ENTRY + tail).encode()
+    _, rewritten, repeated = run("mcp", "--", "cat", input=request + answer + answer).stdout.splitlines(True)
+    before, after = answer.split(ENTRY.encode())
+    assert (rewritten.startswith(before), rewritten.endswith(after), repeated) == (True, True, answer)
+    entry = json.loads(rewritten[len(before) : -len(after)])
+    assert list(entry["inputSchema"]["properties"]) == ["id", "kind", "speaker", "text"]
+    assert entry["_meta"] == {"a": 1, "anthropic/alwaysLoad": True}
+
+
+@pytest.mark.parametrize("variables", [{"WORLDOS_LANE": "duo"}, {"WORLDOS_STREAM_GUARD": "bad"}])
+def test_off_or_misconfigured_it_rewrites_nothing(state, variables):
+    data = message(id=1, method="tools/list") + message(id=1, result={"tools": [json.loads(ENTRY)]})
+    assert run("mcp", "--publish", "--", "cat", input=data, **variables).stdout == data
+    assert not state.exists()
+
+
+def test_publishing_follows_the_engines_answers(state):
+    exchange = [
+        *(call(1, "One."), call("1", "Refused."), call(3, "Failed."), call(4, "Cancelled."), call(5, "Unanswered.")),
+        *(call(6, "SECRET", "system"), call(7, "Two. A spine hook."), message(id=7, result={}), message(id=6, result={})),
+        message(id=5, method="ping"),
+        message(id="1", result={"isError": True}),
+        message(id=3, error={"code": 1}),
+        message(method="notifications/cancelled", params={"requestId": 4}),
+        *(message(id=id, result={}) for id in (1, 4, 5)),
+    ]
+    assert run("mcp", "--publish", "--lane", "codex", "--", "cat", input=b"".join(exchange)).returncode == 0
+    assert shown(state) == ["One.", "Two. "]
+    assert [(row["lane"], row["outcome"], row["committed"]) for row in telemetry(state)] == [("codex", "ok", 2)]
+
+
+@pytest.mark.parametrize("pipe_first", [True, False])
+def test_a_running_pipe_always_wins(processes, state, pipe_first):
+    starts = [processes.pipe, lambda: processes.pipe("mcp", "--publish", "--", "cat")]
+    pipe, proxy = [start() for start in starts] if pipe_first else [start() for start in starts[::-1]][::-1]
+    send(pipe, s.beat("From the pipe."))
+    send(proxy, call(1, "From the proxy."), message(id=1, result={}))
+    proxy.communicate()
+    assert (shown(state), len(telemetry(state))) == (["From the pipe."], 1)
+
+
+@pytest.mark.parametrize(("script", "status"), [("echo oh >&2; exit 3", 3), ("echo oh >&2; kill -9 $$", 137)])
+def test_the_engine_keeps_its_stderr_and_status(processes, script, status):
+    proxy = processes.start(TAP, "mcp", "--", "sh", "-c", script)
+    assert (proxy.wait(), proxy.stderr.read()) == (status, b"oh\n")
+
+
+@pytest.mark.parametrize("ending", ["eof", signal.SIGTERM, signal.SIGKILL])
+def test_no_process_is_left_behind(processes, ending):
+    proxy = processes.start(TAP, "mcp", "--", "sh", "-c", "trap '' TERM; sleep 600 & echo $$ $!; wait")
+    pids = proxy.stdout.readline().decode().split()
+    proxy.stdin.close() if ending == "eof" else proxy.send_signal(ending)
+    proxy.wait()
+    assert wait_for(lambda: len(pids) == 2 and not any(map(is_running, pids)))
+
+
+def test_an_engine_that_cannot_start(state):
+    done = run("mcp", "--publish", "--", "no-such-engine")
+    assert "cannot start the engine no-such-engine" in refusal(done)
+    assert (done.returncode, state.exists()) == (127, False)

@@ -1,0 +1,145 @@
+"""Set WORLDOS_TEST_BASH to run these under another bash."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.support import docs
+from tests.support import streams as s
+from tests.support.processes import PATIENCE_S, run, send, shown, sidecar, telemetry
+from tests.support.prose import DATA
+from tests.support.rig import ROOT
+
+BASH = os.environ.get("WORLDOS_TEST_BASH") or shutil.which("bash")
+KIT = ROOT / "proxy/tap.sh"
+FINE_GRAINED = "CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"
+DOOR = "The door groans open."
+needs_jq = pytest.mark.skipif(not shutil.which("jq"), reason="needs jq: install it with your package manager")
+
+
+def command(script):
+    return [BASH, "-c", f'set -euo pipefail; . "{KIT}"; args() {{ printf "[%s]" "$@"; }}; copy() {{ cat; }}\n{script}']
+
+
+def bash(script, input=b"", **variables):
+    done = subprocess.run(command(script), input=input, env=os.environ | variables, capture_output=True, timeout=PATIENCE_S)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode()
+
+
+def test_the_command_prints_the_kit():
+    assert run("shell").stdout == KIT.read_bytes()
+
+
+def test_it_taps_a_function_and_prints_nothing_of_its_own(state, tmp_path):
+    beat = s.beat(DOOR)
+    (tmp_path / "tmp").mkdir()
+    assert bash("worldos_tap_submit 7 cold-open; worldos_tap copy", beat, TMPDIR=str(tmp_path / "tmp")) == beat.decode()
+    assert shown(state) == [DOOR]
+    assert [(row["beat"], row["beat_type"]) for row in telemetry(state)] == [(7, "cold-open")]
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("'a b' ''", "[a b][][FLAG]"),
+        ("--include-partial-messages x", "[FLAG][x]"),
+        ("-- --output-format x -- prompt", "[--][--output-format][x][FLAG][--][prompt]"),
+    ],
+)
+def test_the_flag_is_added_once(arguments, expected):
+    assert bash(f"worldos_tap args {arguments} 2>/dev/null").replace("--include-partial-messages", "FLAG") == expected
+
+
+@pytest.mark.parametrize(("given", "expected"), [({}, "1 unset"), ({FINE_GRAINED: "0"}, "0 0")])
+def test_fine_grained_streaming_is_for_that_command_only(given, expected):
+    script = f'f() {{ printenv {FINE_GRAINED}; }}; worldos_tap f 2>/dev/null; echo "${{{FINE_GRAINED}-unset}}"'
+    assert bash(script, **given).split() == expected.split()
+
+
+@pytest.mark.parametrize("ending", ["return 124", "exit 124", "trap : EXIT; exit 124"])
+def test_it_returns_the_commands_status_and_output_while_a_child_holds_stdout(processes, ending):
+    script = f"f() {{ sleep 600 2>&- & seq 200000; {ending}; }}; out=$(worldos_tap f 2>&-) || echo $? ${{out: -6}}"
+    assert processes.start(*command(script)).stdout.readline() == b"124 200000\n"
+
+
+def test_a_child_that_never_stops_writing_cannot_hold_it_either(processes):
+    script = "f() { yes '{}' & return 3; }; worldos_tap f >/dev/null || echo $?"
+    assert processes.start(*command(script)).stdout.readline() == b"3\n"
+
+
+@pytest.mark.parametrize("variables", [{"WORLDOS_STREAM_BEATS": "No"}, {"WORLDOS_LANE": "duo"}, {"PATH": "/usr/bin:/bin"}])
+def test_off_or_not_installed_it_changes_nothing(state, variables):
+    show = 'f() { args "$@"; env | grep -v ^_= | sort; }'
+    assert bash(f"{show}; worldos_tap_submit 3; worldos_tap f a", **variables) == bash(f"{show}; f a; :", **variables)
+    assert not state.exists()
+
+
+def test_submit_stamps_numbers_and_clears(state):
+    run("--beat", "4", input=s.beat(DOOR))
+    script = 'say() { echo "$WORLDOS_BEAT $WORLDOS_BEAT_TYPE $WORLDOS_BEAT_SUBMIT_TS"; }\n'
+    script += 'worldos_tap_submit; say; worldos_tap_submit "" cold-open; say; worldos_tap_submit; say'
+    before = time.time()
+    beats = [line.split() for line in bash(script).splitlines()]
+    assert [beat[:2] for beat in beats] == [["5", "routine"], ["6", "cold-open"], ["7", "routine"]]
+    assert before <= float(beats[0][2]) <= float(beats[2][2]) <= time.time()
+    assert sidecar(state) == []
+
+
+def test_a_killed_tap_does_not_lose_the_rest(processes, state):
+    wrapper = processes.start(*command("f() { sleep 600 2>&- & cat; return 5; }; worldos_tap f"))
+    send(wrapper, *s.half_written(DOOR))
+    os.kill(sidecar(state)[0]["pid"], signal.SIGKILL)
+    send(wrapper, result := s.result())
+    wrapper.stdin.close()
+    assert (result[:16], wrapper.wait(PATIENCE_S)) == (b'{"type":"result"', 5)
+
+
+@needs_jq
+@pytest.mark.parametrize("version", ["2.1.170", "2.1.358"])
+@pytest.mark.parametrize("joint", [b"", b"\n"])
+def test_the_result_is_found_beside_a_torn_line(tmp_path, version, joint):
+    *rows, result = (DATA / f"recordings/routine@{version}.jsonl").read_bytes().splitlines(True)
+    torn = s.delta('龍 {"type":"result"')[:-150] + b"\xe9"
+    (tmp_path / "out").write_bytes(b"".join([s.result(result="Earlier."), *rows, torn, joint, result, torn]))
+    assert json.loads(bash(f"worldos_tap_result {tmp_path}/out")) == json.loads(result)
+    assert bash("worldos_tap_result /dev/null") == ""
+
+
+def edited_wrapper():
+    lines = (DATA / "wrapper.sh").read_text().splitlines()
+    at = lines.index("  worldos_stream_flag_arg")
+    for edit in docs.marked_block("worldos.md", "edits").splitlines():
+        mark, line = edit[0], edit[1:]
+        assert mark == "+" or lines[at] == line
+        lines[at : at + (mark != "+")] = [line] * (mark != "-")
+        at += mark != "-"
+    script = "\n".join(lines).replace("# SETUP", docs.marked_block("worldos.md", "setup"))
+    return script.replace("# SUBMIT", docs.marked_block("worldos.md", "submit"))
+
+
+@needs_jq
+def test_the_documented_edits_on_a_stand_in_wrapper(processes, tmp_path):
+    """The first attempt hangs, with a child. The second has a torn line, and replies with its last sentence."""
+    (tmp_path / "scripts").mkdir()
+    shutil.copy(KIT, tmp_path / "scripts")
+    (tmp_path / "first").write_bytes(b"".join(s.half_written("A false start")))
+    ending = [s.delta("torn")[:99], s.result(result="It is dark.")]
+    (tmp_path / "second").write_bytes(b"".join([*s.call(s.narration(f"{DOOR} It is dark.")), *ending]))
+    (tmp_path / "story").write_text(f"{DOOR} It is dark.\n")
+    claude = 'printf "%s\\n" "$@" > argv; if [ -e tried ]; then cat second; else : > tried; cat first; sleep 600; fi'
+    (tmp_path / "claude").write_text(f"#!/bin/sh\n{claude}\n")
+    (tmp_path / "claude").chmod(0o755)
+    variables = {"ROOT": str(tmp_path), "STATE_DIR": str(tmp_path), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    wrapper = processes.start(BASH, "-c", edited_wrapper(), env=os.environ | variables, cwd=tmp_path)
+    assert wrapper.stdout.readline() == b"reply: It is dark.\n"
+    assert (tmp_path / "story").read_text() == f"{shown(tmp_path)[0]}\n"
+    assert [json.loads(line)["type"] for line in (tmp_path / "combined.log").open()] == ["assistant", "user"]
+    assert len({(row["beat"], row["submit_ts"]) for row in telemetry(tmp_path)}) == 1 < len(telemetry(tmp_path))
+    assert run("contract").stdout.decode().strip() in (tmp_path / "argv").read_text()
