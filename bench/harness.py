@@ -59,7 +59,7 @@ def percentile(values: Sequence[float], percent: int) -> float:
 
 def show(work: str, figure: float, unit: str, detail: str = "", *, most: float = 0, least: float = 0) -> None:
     target = f"at most {most:g}" if most else f"at least {least:g}" if least else ""
-    is_met = (not most or figure <= most) and figure >= least
+    is_met = (not most or figure <= most) and (not least or figure >= least)
     if not is_met:
         missed.append(work)
     verdict = "" if not target else "ok" if is_met else "MISSED"

@@ -69,15 +69,23 @@ def throughput() -> None:
     version = subprocess.check_output([jq, "--version"], text=True).strip() if jq else "no jq"
     if not jq or not version.startswith("jq-1.8"):
         sys.exit(f"The peer is jq 1.8, and this is {version}. Install it from conda-forge and set JQ to its path.")
-    for name, calls, least in (("2 KB scenes", workloads.scenes, 2), ("real beats", workloads.real_beats, 4)):
+    for name, calls, least in (
+        ("2 KB scenes", workloads.scenes, 2),
+        ("real beats", workloads.real_beats, 4),
+        ("busy beats", workloads.busy_beats, 4),
+    ):
         with scratch() as (folder, environment):
             file = workloads.write(folder / "stream.jsonl", calls(), 50 * MB)
-            tap, peer = side_by_side(run_on(file, [TAP], environment), run_on(file, [jq, *JQ_FILTER], environment))
-            _check_committed(folder, file)
-            show(f"50 MB of {name}", peer / tap, "x jq's speed", f"{tap:.3f} s; {version} {peer:.3f}", least=least)
-            show(f"memory, 50 MB of {name}", peak_mib(file, environment), "MiB", most=30)
-            workloads.write(file, calls(), 500 * MB)
-            show(f"memory, 500 MB of {name}", peak_mib(file, environment), "MiB", most=30)
+            # What jq costs depends on where its many small writes go, so both ends of that range are shown.
+            for ends, wrap in (("pipes", ["sh", "-c", 'cat | "$@" | cat', "sh"]), ("file to /dev/null", [])):
+                commands = ([*wrap, TAP], [*wrap, jq, *JQ_FILTER])
+                tap, peer = side_by_side(*(run_on(file, command, environment) for command in commands), rounds=7)
+                _check_committed(folder, file)
+                detail = f"{tap:.3f} s; {version} {peer:.3f}"
+                show(f"50 MB of {name}, {ends}", peer / tap, "x jq's speed", detail, least=least)
+            small = peak_mib(file, environment)
+            large = peak_mib(workloads.write(file, calls(), 500 * MB), environment)
+            show(f"memory on 500 MB of {name}", large, "MiB", f"{small:.1f} on 50 MB", most=30)
 
 
 def _check_committed(folder: Path, stream: Path) -> None:

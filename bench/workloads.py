@@ -29,18 +29,26 @@ def scenes() -> Iterator[list[bytes]]:
         yield streams.call(streams.narration(text), f"toolu_{number}", size=24)
 
 
-def real_beats() -> Iterator[list[bytes]]:
-    """For each 2 KB scene: 8 KB of thinking, and five other calls with results of up to 20 KB."""
+def real_beats(thinking: int = 80_000) -> Iterator[list[bytes]]:
+    """For each 2 KB scene: thinking, and five other calls with results of up to 20 KB.
+
+    The thinking fills out a routine beat of 80 s, at a delta of 20 characters every 20 ms.
+    """
     chance = random.Random(SEED)
-    texts, thoughts = prose.scenes(1900, SEED), prose.scenes(8000, SEED + 1)
+    texts, thoughts = prose.scenes(1900, SEED), prose.scenes(thinking, SEED + 1)
     for number in count():
-        lines = streams.reply(next(thoughts), size=40, kind="thinking", message=f"msg_{number}")
+        lines = streams.reply(next(thoughts), size=20, kind="thinking", message=f"msg_{number}")
         for other in range(5):
             id, arguments = f"toolu_{number}_{other}", {"campaign_id": "c1", "query": next(texts)[:200]}
             state = json.dumps([{"id": n, "note": next(texts)[:200]} for n in range(chance.randrange(2, 90))])
             lines += streams.call(arguments, id, size=24, name="mcp__worldos-engine__get_state")[:-1]
             lines.append(streams.answer(id, content=[{"type": "text", "text": state}]))
         yield lines + streams.call(streams.narration(next(texts)), f"toolu_{number}", size=24)
+
+
+def busy_beats() -> Iterator[list[bytes]]:
+    """A twentieth of the thinking, so that far more of the stream has to be parsed."""
+    return real_beats(thinking=4000)
 
 
 def text_of(kind: str, size: int) -> str:

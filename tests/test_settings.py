@@ -21,7 +21,12 @@ def lanes(tmp_path):
 
 def test_a_flag_beats_a_variable_beats_the_lane_beats_the_default(lanes):
     file = lanes("[default]\nkinds = ['a']\nfields = ['a']\n[mine]\nfields = ['b']\ntools = ['b']\nguard = false")
-    variables = {"WORLDOS_LANE": "Mine", "WORLDOS_STREAM_TOOLS": "c, d", "WORLDOS_STREAM_GUARD": "no", "WORLDOS_BEAT": ""}
+    variables = {
+        "WORLDOS_LANE": "Mine",
+        "WORLDOS_STREAM_TOOLS": "c, d",
+        "WORLDOS_STREAM_GUARD": "no",
+        "WORLDOS_BEAT": "",
+    }
     settings = load_settings({"config": file, "guard": "YES"}, variables | {"WORLDOS_STREAM_KINDS": " "})
     rules = settings.rules()
     assert (rules.kinds, rules.fields, rules.tools, bool(rules.guard)) == (("a",), ("b",), ("c", "d"), True)
@@ -41,7 +46,8 @@ def test_a_lane_adds_rules_and_turns_groups_off(lanes):
         "phrases.jargon = ['Red Herring']\nphrases.mine = ['тайный ход', '伏線', 'c++ (x)', '^level # up $']"
     )
     kept = "DC 15 is <b>hard</b>. Потайный ходок. A level 2 up."
-    text = f"Still thinking.\n{kept} A red-herring. A spine hook. Тайный ход! ここは伏線だ。Use C++ (x). Level 2 up. tell_tale."
+    dropped = "A red-herring. A spine hook. Тайный ход! ここは伏線だ。Use C++ (x). Level 2 up. tell_tale."
+    text = f"Still thinking.\n{kept} {dropped}"
     assert guarded(text, config=file)[0].strip() == guarded([text], config=file)[0].strip() == kept
 
 

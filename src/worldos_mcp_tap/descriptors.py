@@ -3,7 +3,7 @@
 import os
 import select
 
-_READ_BYTES = 1 << 16
+_READ_BYTES = 1 << 18
 
 
 def read_some(descriptor: int) -> bytes:

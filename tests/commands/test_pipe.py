@@ -52,7 +52,12 @@ def test_the_state_folder_is_private(state):
     complaints()
     (state / "stream").chmod(0o777)
     complaints()
-    assert [stat.S_IMODE(path.stat().st_mode) for path in (state, *sorted(state.rglob("*")))] == [0o700, 0o700, 0o600, 0o600]
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (state, *sorted(state.rglob("*")))] == [
+        0o700,
+        0o700,
+        0o600,
+        0o600,
+    ]
 
 
 def test_the_default_folder_is_the_users(tmp_path):

@@ -33,7 +33,9 @@ async def exercise(command, mode):
     async def ask(name, tool, **arguments):
         results[name] = await client.call_tool(tool, arguments, progress_callback=on_progress)
 
-    async with Client(StdioServerParameters(command=command[0], args=command[1:], env=environment), mode=mode) as client:
+    async with Client(
+        StdioServerParameters(command=command[0], args=command[1:], env=environment), mode=mode
+    ) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         await ask("big", "log_event", campaign_id="c1", kind="narration", text="龍" * 500_000)
         await ask("error", "log_event", campaign_id="c9", kind="narration", text="Refused.")
@@ -93,7 +95,12 @@ def test_off_or_misconfigured_it_rewrites_nothing(state, variables):
 def test_publishing_follows_the_engines_answers(state):
     exchange = [
         *(call(1, "One."), call("1", "Refused."), call(3, "Failed."), call(4, "Cancelled."), call(5, "Unanswered.")),
-        *(call(6, "SECRET", "system"), call(7, "Two. A spine hook."), message(id=7, result={}), message(id=6, result={})),
+        *(
+            call(6, "SECRET", "system"),
+            call(7, "Two. A spine hook."),
+            message(id=7, result={}),
+            message(id=6, result={}),
+        ),
         message(id=5, method="ping"),
         message(id="1", result={"isError": True}),
         message(id=3, error={"code": 1}),

@@ -32,7 +32,9 @@ def play(processes, tmp_path, state):
     def start(replies, **variables):
         environment, requests = processes.enter_context(scripted_api(tmp_path, replies))
         environment |= {"WORLDOS_STATE_DIR": str(state), **variables}
-        return processes.start(BASH, ROOT / "proxy/play.sh", "--model", "sonnet", env=environment, cwd=tmp_path), requests
+        return processes.start(
+            BASH, ROOT / "proxy/play.sh", "--model", "sonnet", env=environment, cwd=tmp_path
+        ), requests
 
     return start
 

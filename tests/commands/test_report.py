@@ -42,7 +42,9 @@ def query(database, statement):
         return connection.execute(statement).fetchall()
 
 
-@pytest.mark.parametrize(("count", "p50", "p95"), [(1, 1, 1), (2, 1, 2), (5, 3, 5), (20, 10, 19), (21, 11, 20), (60, 30, 57)])
+@pytest.mark.parametrize(
+    ("count", "p50", "p95"), [(1, 1, 1), (2, 1, 2), (5, 3, 5), (20, 10, 19), (21, 11, 20), (60, 30, 57)]
+)
 def test_percentiles_are_by_nearest_rank(record, count, p50, p95):
     record(*(attempt(beat, beat) for beat in range(count, 0, -1)))
     ((type, figures),) = report().items()
@@ -161,7 +163,10 @@ def test_a_new_ledger_and_an_unknown_run(record, tmp_path):
     record(attempt(1, 10))
     for run_id in ("a", "b"):
         report("--ledger", tmp_path / "new.db", "--run-id", run_id)
-    assert query(tmp_path / "new.db", f"SELECT run_id, {COLUMNS} FROM runs") == [("a", 10, 10, None), ("b", 10, 10, None)]
+    assert query(tmp_path / "new.db", f"SELECT run_id, {COLUMNS} FROM runs") == [
+        ("a", 10, 10, None),
+        ("b", 10, 10, None),
+    ]
 
 
 def test_a_row_that_cannot_be_added_leaves_no_column_behind(record, tmp_path):

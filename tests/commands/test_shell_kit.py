@@ -27,7 +27,9 @@ def command(script):
 
 
 def bash(script, input=b"", **variables):
-    done = subprocess.run(command(script), input=input, env=os.environ | variables, capture_output=True, timeout=PATIENCE_S)
+    done = subprocess.run(
+        command(script), input=input, env=os.environ | variables, capture_output=True, timeout=PATIENCE_S
+    )
     assert (done.returncode, done.stderr) == (0, b"")
     return done.stdout.decode()
 
@@ -74,7 +76,9 @@ def test_a_child_that_never_stops_writing_cannot_hold_it_either(processes):
     assert processes.start(*command(script)).stdout.readline() == b"3\n"
 
 
-@pytest.mark.parametrize("variables", [{"WORLDOS_STREAM_BEATS": "No"}, {"WORLDOS_LANE": "duo"}, {"PATH": "/usr/bin:/bin"}])
+@pytest.mark.parametrize(
+    "variables", [{"WORLDOS_STREAM_BEATS": "No"}, {"WORLDOS_LANE": "duo"}, {"PATH": "/usr/bin:/bin"}]
+)
 def test_off_or_not_installed_it_changes_nothing(state, variables):
     show = 'f() { args "$@"; env | grep -v ^_= | sort; }'
     assert bash(f"{show}; worldos_tap_submit 3; worldos_tap f a", **variables) == bash(f"{show}; f a; :", **variables)

@@ -30,7 +30,9 @@ def test_it_is_live_and_guarded():
 
 
 def test_initial_text_is_not_doubled():
-    assert texts(play([*s.reply("<scene>Rain.</scene>", initial="<scene>Ra"), s.result()], reply_text=True)) == ["Rain."]
+    assert texts(play([*s.reply("<scene>Rain.</scene>", initial="<scene>Ra"), s.result()], reply_text=True)) == [
+        "Rain."
+    ]
 
 
 def test_a_reply_with_no_deltas_is_published_whole_and_once():

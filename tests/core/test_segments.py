@@ -81,7 +81,13 @@ def test_a_line_of_noise_does_not_stop_the_scene():
 
 
 def test_half_a_pair_at_the_end_of_a_delta_waits():
-    lines = [*s.half_written("A "), s.delta("\ud83d"), s.delta("\udc09 wakes. \\ud83d"), s.delta("\\udc09 \ud83d"), s.delta(" ")]
+    lines = [
+        *s.half_written("A "),
+        s.delta("\ud83d"),
+        s.delta("\udc09 wakes. \\ud83d"),
+        s.delta("\\udc09 \ud83d"),
+        s.delta(" "),
+    ]
     assert texts(events_of(lines, finish=False)) == ["A 🐉 wakes. 🐉 \ufffd "]
 
 
@@ -98,7 +104,11 @@ def test_alternating_blocks_are_decoded_apart_and_kept_in_order():
 def test_a_corrected_call_keeps_its_place():
     lines = [s.message_start(), s.call_start("a"), *s.deltas(json.dumps(narration("Wrong words.")))]
     lines += [s.call_start("b", index=1), *s.deltas(json.dumps(narration(BELL)), index=1)]
-    lines += [s.assistant(s.tool_use("a", narration(DOOR)), s.tool_use("b", narration(BELL))), s.answer("a"), s.answer("b")]
+    lines += [
+        s.assistant(s.tool_use("a", narration(DOOR)), s.tool_use("b", narration(BELL))),
+        s.answer("a"),
+        s.answer("b"),
+    ]
     assert texts(play(lines)) == [DOOR, BELL]
 
 
@@ -148,7 +158,12 @@ def test_a_late_message_delta_belongs_to_its_own_message():
 
 @pytest.mark.parametrize(
     ("fields", "outcome"),
-    [({}, "ok"), ({"is_error": True}, "error"), ({"api_error_status": 529}, "error"), ({"subtype": "error_x"}, "error")],
+    [
+        ({}, "ok"),
+        ({"is_error": True}, "error"),
+        ({"api_error_status": 529}, "error"),
+        ({"subtype": "error_x"}, "error"),
+    ],
 )
 def test_the_outcome(fields, outcome):
     assert play([s.result(**fields).rstrip()])[-1].outcome == outcome
@@ -212,7 +227,18 @@ def test_the_limit_on_calls_awaiting_a_result():
     assert len(of_type(events, Notice)) == 1
 
 
-FATES = ["accepted", "whole", "rejected", "cut", "retried", "superseded", "unanswered", "private", "catalog", "delegated"]
+FATES = [
+    "accepted",
+    "whole",
+    "rejected",
+    "cut",
+    "retried",
+    "superseded",
+    "unanswered",
+    "private",
+    "catalog",
+    "delegated",
+]
 
 
 @given(st.lists(st.tuples(st.sampled_from(FATES), st.text(min_size=1), st.integers(1, 40), st.booleans()), max_size=6))

@@ -24,6 +24,7 @@ def run(arguments: list[str]) -> int:
 
         return explain(arguments)
     forwarder = Forwarder()
+    reads.widen()
     gc.disable()  # start-up makes nothing that it could collect
     source, side_path = _prepare(arguments)
     gc.freeze()

@@ -12,6 +12,9 @@ Piece = tuple[str, str, bool, bool]
 
 _TOKEN = re.compile(r"[ \t\r\n]*+([-+.\w]++|[^ \t\r\n])", re.ASCII)
 _NESTED_TOKEN = re.compile(r'[^"{}\[\]]*+(.)')
+# The usual spelling of a member whose value is a string: as far as its opening quote, or all of a short plain one.
+_STRING_MEMBER = re.compile(r' ?([{,]) ?"([a-z_]{1,64})": ?"(?:([ !#-[\]-~]{0,64}+)")?')
+_BEFORE_MEMBER = {("start", "{"), ("comma", ","), ("literal", ",")}
 _LONGEST_KEY = 256
 
 # What may come next at the top level: (state, token) -> state. "0" stands for any number or literal.
@@ -73,12 +76,25 @@ class ArgumentDecoder:
                 text, at = scanstring(source, at)
                 self._in_string = at == len(source)
                 self._take_string(text, pieces)
+            elif (member := _STRING_MEMBER.match(fragment, at)) and self._take_member(member, pieces):
+                at = member.end()
             elif token := (_NESTED_TOKEN if self._depth else _TOKEN).match(fragment, at):
                 self._take_token(token[1], pieces)
                 at = token.end()
             else:
                 break
         return pieces
+
+    def _take_member(self, member: re.Match[str], pieces: list[Piece]) -> bool:
+        """Four or five tokens in one step."""
+        mark, key, value = member.groups()
+        if self._depth or (self._state, mark) not in _BEFORE_MEMBER:
+            return False
+        self._key, self._state, self._in_string = key, "comma", value is None
+        if key in self._wanted:
+            self._reporting = self._in_string
+            pieces.append((key, value or "", True, not self._in_string))
+        return True
 
     def _take_token(self, token: str, pieces: list[Piece]) -> None:
         self._in_string = token == '"'

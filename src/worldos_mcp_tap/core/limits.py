@@ -11,7 +11,7 @@ AWAITED_CALLS = 256
 # A row that repeats or supersedes a call follows it closely, so old ones can be forgotten.
 REMEMBERED_CALLS = 1024
 # Work is done in slices of this size, which keeps temporary strings and sidecar rows small.
-SLICE = 64 * 1024
+SLICE = 256 * 1024
 
 # The most that one stage of the guard holds back while it decides.
 HELD_CHARACTERS = 512

@@ -6,16 +6,22 @@ from typing import Any
 Row = dict[str, Any]
 
 # The standard library's parser, because it accepts half a surrogate pair and imports in a tenth of orjson's time.
-_decode = json.JSONDecoder().decode
+_value_at = json.JSONDecoder().raw_decode
 
 
 def parse_row(line: bytes) -> Row | None:
     """The JSON object on a line, or None if there is none."""
+    text = line.decode(errors="replace").strip("\ufeff \t\r\n")
     try:
-        row = _decode(line.decode(errors="replace").removeprefix("\ufeff"))
+        row, end = _value_at(text)
     except (ValueError, RecursionError):
         return None
-    return row if isinstance(row, dict) else None
+    return row if end == len(text) and isinstance(row, dict) else None
+
+
+def held_a_delta(line: bytes) -> bool:
+    """Whether a line that cannot be read looks like a delta, or like part of one."""
+    return b"_delta" in line or b"partial_json" in line or b'"}},"session_id"' in line
 
 
 # A field of the wrong shape reads as if it were missing.

@@ -1,54 +1,69 @@
-"""Shortcuts through the CLI's own spelling of its commonest rows.
+"""Shortcuts through the CLI's own spelling of its rows. Any other spelling is parsed as JSON, to the same effect.
 
-Nearly every line is a delta. A run of argument deltas is taken with one search, and a run that nobody wants is stepped
-over. Any other spelling is parsed as JSON, to the same effect.
+Nearly every line is a delta, and those of one block start alike. So lines are taken in runs: a run that nobody wants is
+stepped over, and the fragments of one that is wanted are sliced out and decoded together.
 """
 
 import re
+from collections.abc import Iterator
+from io import BytesIO
 from itertools import groupby
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from operator import itemgetter
 
-_ARGUMENT_DELTA_OR_REST = re.compile(
-    rb'\{"type":"stream_event","event":\{"type":"content_block_delta","index":([1-9][0-9]{0,3}|0),'
-    rb'"delta":\{"type":"input_json_delta","partial_json":"([^"\\]*+(?:\\.[^"\\]*+)*)"\}\},'
-    rb'"session_id":"[^"]*+","parent_tool_use_id":null,"uuid":"[^"]*+"[^{\n]*+\n'
-    rb"|((?s:.+))"
+from .rules import Rules
+
+_EVENT = b'{"type":"stream_event","event":{"type":"'
+DELTA = _EVENT + b'content_block_delta"'
+_USER = b'{"type":"user"'
+_ASSISTANT = b'{"type":"assistant"'
+_BLOCK_START = _EVENT + b'content_block_start"'
+_MESSAGE_STOP = _EVENT + b'message_stop"'
+_FOR_OPEN_BLOCKS = (DELTA, _EVENT + b'content_block_stop"', b'{"type":"system","subtype":"thinking_tokens"')
+
+_BEFORE_FRAGMENT = DELTA + b',"index":0,"delta":{"type":"input_json_delta","partial_json":"'
+_ARGUMENT_DELTA = re.compile(
+    rb',"index":([1-9]?[0-9]),"delta":\{"type":"input_json_delta","partial_json":"([^"\\]*+(?:\\.[^"\\]*+)*)'
+    rb'("\}\},"session_id":"[^"]*+","parent_tool_use_id":null,"uuid":")[^"]*+"[^{]*+'
 )
-_ARGUMENT_DELTA_START = b'{"type":"stream_event","event":{"type":"content_block_delta"'
-_BLOCK_TRAFFIC = re.compile(
-    rb'(?:\{"type":"s(?:tream_event","event":\{"type":"content_block_(?:delta|stop)|ystem","subtype":"thinking_tokens)'
-    rb'"[^\n]*+\n)*'
-)
-USER_ROW_START = b'{"type":"user"'
+_start_of = itemgetter(slice(len(_BEFORE_FRAGMENT)))
 
 
-def held_a_delta(line: bytes) -> bool:
-    """Whether a line that cannot be read looks like a delta, or like part of one."""
-    return b"_delta" in line or b"partial_json" in line or b'"}},"session_id"' in line
+def runs(lines: bytes) -> Iterator[tuple[bytes, Iterator[bytes]]]:
+    """Each run of lines that start alike, after that start."""
+    return groupby(BytesIO(lines), _start_of)
 
 
-def skip_block_traffic(lines: bytes, at: int) -> int:
-    """Where the run of rows ends that matter only to an open block."""
-    run = _BLOCK_TRAFFIC.match(lines, at)
-    return run.end() if run else at
-
-
-def take_argument_deltas(lines: bytes, at: int) -> tuple[list[tuple[int, str | None]], int]:
-    """Each block's index and joined fragments (None if damaged) in the run that starts at `at`, and the run's end."""
-    if not lines.startswith(_ARGUMENT_DELTA_START, at):
-        return [], at
-    deltas = _ARGUMENT_DELTA_OR_REST.findall(lines, at)
-    rest = deltas.pop()[2] if deltas[-1][2] else b""
-    fragments = [
-        (int(index), _unquote(b"".join(map(itemgetter(1), run)))) for index, run in groupby(deltas, itemgetter(0))
-    ]
-    return fragments, len(lines) - len(rest)
-
-
-def _unquote(body: bytes) -> str | None:
+def joined_fragments(run: list[bytes]) -> tuple[int, str] | None:
+    """The block's index and its fragments, if these are argument deltas of the DM's own that differ in no other way."""
+    first = _ARGUMENT_DELTA.fullmatch(run[0], len(DELTA))
+    if not first:
+        return None
+    body = first[2]
+    if len(run) > 1:
+        start, end = first.start(2), first.end(2) - len(run[0])
+        if list(map(itemgetter(slice(end, end + len(first[3]))), run)).count(first[3]) < len(run):
+            return None
+        body = b"".join(map(itemgetter(slice(start, end)), run))
+    literal = body.decode(errors="replace") + '"'
     try:
-        text: str = scanstring(body.decode(errors="replace") + '"', 0)[0]
+        text, after = scanstring(literal, 0)
     except ValueError:
         return None
-    return text
+    return (int(first[1]), text) if after == len(literal) else None
+
+
+class IdleRows:
+    """Knows the rows that cannot matter while no block is open."""
+
+    def __init__(self, rules: Rules) -> None:
+        # A reply may be in any block, and is affected by how its message ends.
+        self._never = _FOR_OPEN_BLOCKS if rules.reply_text else (*_FOR_OPEN_BLOCKS, _MESSAGE_STOP)
+        self._only_with_a_sign = () if rules.reply_text else (_BLOCK_START, _ASSISTANT)
+        names = [tool.encode() if tool.isascii() else b"" for tool in rules.tools]
+        self._signs = (*names, b'"supersedes"', b'"aborted"', b'"stop_reason":"')
+
+    def include(self, line: bytes, answers_are_awaited: bool) -> bool:
+        if line.startswith(self._only_with_a_sign):
+            return not any(map(line.__contains__, self._signs))
+        return line.startswith(self._never) or (not answers_are_awaited and line.startswith(_USER))

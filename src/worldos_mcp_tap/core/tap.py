@@ -1,14 +1,14 @@
 """The one object that the pipe, the proxy, the library and the tests all drive."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from . import limits, shortcuts
 from .events import Begin, Event, Notice, Outcome
 from .lines import LineBuffer
-from .rows import Row, object_at, parse_row, string_at
+from .rows import Row, held_a_delta, object_at, parse_row
 from .rules import Rules
 from .segment import Origin
-from .turn import Turn
+from .turn import HANDLERS, Turn
 
 _LONG_LINE = Notice(f"skipped a line of more than {limits.LINE_BYTES // limits.MIB} MiB")
 _UNREADABLE_LINE = Notice("skipped a line that is not a JSON object (the input should be --output-format stream-json)")
@@ -20,6 +20,7 @@ class Tap:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._lines = LineBuffer()
+        self._idle_rows = shortcuts.IdleRows(rules)
         self._events: list[Event] = []
         self._turn = Turn(rules, self._events)
 
@@ -57,41 +58,37 @@ class Tap:
         return self._drain()
 
     def _take_lines(self, lines: bytes) -> None:
-        at = 0
-        while at < len(lines):
-            turn = self._turn
-            if turn.open_blocks:
-                fragments, at = shortcuts.take_argument_deltas(lines, at)
-                for index, fragment in fragments:
-                    if fragment is None:
-                        turn.lose_delta()
-                    else:
-                        turn.take_arguments(index, fragment)
-            else:
-                at = shortcuts.skip_block_traffic(lines, at)
-            if at < len(lines):
-                end = lines.index(b"\n", at) + 1
-                if turn.calls.awaited or not lines.startswith(shortcuts.USER_ROW_START, at):
-                    self._take_line(lines[at:end])
-                at = end
+        run: Iterable[bytes]
+        for start, run in shortcuts.runs(lines):
+            if start.startswith(shortcuts.DELTA):
+                if not self._turn.open_blocks:
+                    continue
+                run = list(run)
+                if fragments := shortcuts.joined_fragments(run):
+                    self._turn.take_arguments(*fragments)
+                    continue
+            for line in run:
+                turn = self._turn
+                if turn.open_blocks or turn.ended or not self._idle_rows.include(line, bool(turn.calls.awaited)):
+                    self._take_line(line)
 
     def _take_line(self, line: bytes) -> None:
         if (row := parse_row(line)) is not None:
             self._take_row(row)
         elif not line.isspace():
             self._events.append(_UNREADABLE_LINE)
-            if shortcuts.held_a_delta(line):
+            if held_a_delta(line):
                 self._turn.lose_delta()
 
     def _take_row(self, row: Row) -> None:
         if row.get("parent_tool_use_id") is not None:
             return
         body = object_at(row, "event") or row
-        type = string_at(body, "role") or string_at(body, "type") or ""
-        if type in ("message_start", "assistant") or row.get("subtype") == "init":
+        type = body.get("role") or body.get("type")
+        if self._turn.ended and (type in ("message_start", "assistant") or row.get("subtype") == "init"):
             self._current_turn()
-        if not self._turn.ended:
-            self._turn.take(type, body, row)
+        if not self._turn.ended and isinstance(type, str) and type in HANDLERS:
+            HANDLERS[type](self._turn, body, row)
 
     def _current_turn(self) -> Turn:
         if self._turn.ended:

@@ -41,11 +41,6 @@ class Turn:
         self._output_tokens = 0
         self._stop_reason: str | None = None
 
-    def take(self, type: str, body: Row, row: Row) -> None:
-        """`body` is the API's event where the row wraps one, and otherwise the row itself."""
-        if handler := _HANDLERS.get(type):
-            handler(self, body, row)
-
     def take_arguments(self, index: int, fragment: str) -> None:
         if isinstance(block := self.open_blocks.get(index), Call):
             self.calls.feed(block, fragment)
@@ -121,20 +116,21 @@ class Turn:
         origin = Origin(string_at(whole, "id"), string_at(row, "uuid"))
         blocks = objects_at(whole, "content")
         calls = {id: object_at(block, "input") for block in blocks if (id := self._allowed_call_id(block))}
-        self._supersede(strings_at(row, "supersedes"))
         for index, block in list(self.open_blocks.items()):
             if isinstance(block, Call) and block.id in calls:
                 del self.open_blocks[index]
+        if "supersedes" in row:
+            self._supersede(strings_at(row, "supersedes"))
         message = self._message(origin.message_id) if self._streaming.id else self._streaming
-        # A row of another message: the CLI asked again without streaming, or gave up.
-        if message is not self._streaming or row.get("aborted"):
-            self._abandon()
         if stop_reason := string_at(whole, "stop_reason"):
             self._count(message, stop_reason, object_at(whole, "usage"))
         if row.get("aborted"):
+            self._abandon()
             self._supersede([origin.row_uuid] if origin.row_uuid else [])
             self.calls.supersede((), calls)
             return
+        if message is not self._streaming:  # the CLI asked again without streaming, or gave up
+            self._abandon()
         for id, arguments in calls.items():
             self.calls.confirm(id, arguments, origin)
         if self._replies:
@@ -206,7 +202,8 @@ class Turn:
             block.retract_unclosed()
 
 
-_HANDLERS = {
+# Each takes the API's event (the row itself, if it wraps none), and the row.
+HANDLERS = {
     "message_start": Turn._message_start,
     "content_block_start": Turn._block_start,
     "content_block_delta": Turn._block_delta,

@@ -18,7 +18,7 @@ from .pace import paced
 
 BEATS = Path(__file__).with_name("beats")
 _SPEED = 0.3  # the recordings have 12 characters a delta, so this is about 180 a second
-_PAUSE_BEFORE_RETRY_S = 1.5
+_DEADLINE_S = 3
 
 
 class Player:
@@ -62,9 +62,7 @@ class Player:
     def _play_beat(self, attempts: list[str]) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("WORLDOS_")}
         flags = [f"--state-dir={self.state_dir}", f"--beat={self.played}", f"--submit-ts={time.time()}"]
-        for number, name in enumerate(attempts):
-            if number and self._interrupted.wait(_PAUSE_BEFORE_RETRY_S / self._speed):
-                return
+        for name in attempts:
             command = [sys.executable, "-m", "worldos_mcp_tap", *flags]
             with (
                 suppress(OSError),  # the demo is closing, and has removed its folder
@@ -73,6 +71,10 @@ class Player:
                 ) as tap,
             ):
                 self._play_attempt((BEATS / name).read_bytes(), tap)
+                if name != attempts[-1]:  # this one hangs until its deadline
+                    self._interrupted.wait(_DEADLINE_S / self._speed)
+            if self._interrupted.is_set():
+                return
 
     def _play_attempt(self, recording: bytes, tap: "subprocess.Popen[bytes]") -> None:
         assert tap.stdin

@@ -38,7 +38,12 @@ class Publisher:
         if self._stopped:
             return
         try:
-            if not self._is_pipe and self._writer and self._writer.is_displaced() and is_held_by_a_pipe(self._state_dir):
+            if (
+                not self._is_pipe
+                and self._writer
+                and self._writer.is_displaced()
+                and is_held_by_a_pipe(self._state_dir)
+            ):
                 self._stop()
                 return
             if events := step(self._tap):

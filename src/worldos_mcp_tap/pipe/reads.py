@@ -7,12 +7,20 @@ import sys
 import termios
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from ..descriptors import read_some
 
 _STDIN = 0
+_PIPE_BYTES = 1 << 18
 _CHECK_EVERY_S = 0.2
+
+
+def widen() -> None:
+    """Gives the CLI more room to write into while we are busy, where the system allows it."""
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(_STDIN, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def until_eof() -> Iterator[bytes]:

@@ -4,20 +4,28 @@ import fcntl
 import json
 import os
 from contextlib import suppress
+from functools import cache
 from json.encoder import encode_basestring_ascii
 
 from ..core import limits
 from ..core.beat import Beat
-from ..core.events import Event, Text
+from ..core.events import Event
 from ..core.rows import Row, parse_row
 from .folder import FORMAT, make_private_folder, open_regular, sidecar_path
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def as_row(event: Event) -> Row:
     """An event's own part of its sidecar row, which is all that a Story needs."""
     return {"type": type(event).__name__.lower(), **event._asdict()}
+
+
+@cache
+def _template(event_type: type[Event]) -> str:
+    """Filling this in takes a third of the time that encoding `as_row` would."""
+    fields = "".join(f',"{name}":%s' for name in event_type._fields)
+    return f'{{"type":"{event_type.__name__.lower()}"{fields}'
 
 
 class Writer:
@@ -28,7 +36,7 @@ class Writer:
         self._path = sidecar_path(state_dir)
         self.beat = beat if beat.number is not None else beat._replace(number=next_beat_number(state_dir, beat))
         self.attempt = os.urandom(4).hex()
-        self._identity = f'"beat":{self.beat.number},"attempt":"{self.attempt}"'
+        self._now, self._ending = -1.0, ""  # the rows of one read all end alike
         self._seq = self._size = self._waiting_size = 0
         self._waiting: list[str] = []
         draft = os.path.join(self.folder, f".{self.attempt}.jsonl")
@@ -47,10 +55,8 @@ class Writer:
             raise
 
     def add(self, event: Event, now: float) -> None:
-        if isinstance(event, Text):  # nearly every row, and the one that a player waits for
-            self._add(f'{{"type":"text","segment":{event.segment},"text":{encode_basestring_ascii(event.text)}', now)
-        else:
-            self.add_row(as_row(event), now)
+        values = [encode_basestring_ascii(v) if isinstance(v, str) else "null" if v is None else v for v in event]
+        self._add(_template(type(event)) % tuple(values), now)
 
     def add_row(self, row: Row, now: float) -> None:
         self._add(_encode(row)[:-1], now)
@@ -78,7 +84,9 @@ class Writer:
         os.close(self._descriptor)
 
     def _add(self, start: str, now: float) -> None:
-        self._waiting.append(f'{start},"seq":{self._seq},{self._identity},"ts":{now:.6f}}}\n')
+        if now != self._now:
+            self._now, self._ending = now, f',"beat":{self.beat.number},"attempt":"{self.attempt}","ts":{now:.6f}}}\n'
+        self._waiting.append(f'{start},"seq":{self._seq}{self._ending}')
         self._seq += 1
         self._waiting_size += len(start)
         if self._waiting_size > limits.SLICE:

@@ -5,7 +5,8 @@ result does not depend on how the text was cut.
 """
 
 from .guard import Guard, clean, clean_speaker
-from .phrases import Phrases, fault_in
+from .phrases import Phrases
 from .rules import SHAPES, GuardRules
+from .syntax import fault_in
 
 __all__ = ["SHAPES", "Guard", "GuardRules", "Phrases", "clean", "clean_speaker", "fault_in"]

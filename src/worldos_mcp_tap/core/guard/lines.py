@@ -1,12 +1,14 @@
 """Removes lines that are not prose: heartbeats, fenced code, JSON, and calls or advisories with a snake_case name."""
 
 import re
+from functools import cache
 
 from .. import limits
 from .rules import GuardRules
 
 # Most lines are settled by how they start, so the patterns below compile only if some line needs them.
-_PLAIN_START = re.compile(r"""\n|["“]|[A-Z][a-z]*+[ ,'’!?;]""")
+_PLAIN_START = r"""["“]|[A-Z][a-z]*+[ ,'’!?;]|[A-Z][a-z]*+[:.] """
+_TELLING = 16  # characters are enough to tell most lines from a heartbeat
 
 # Bullets, brackets and emphasis that a model may put before a name.
 _LEAD = r"[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
@@ -14,23 +16,30 @@ _LEAD = r"[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
 _NAME = r"(?:[a-z][\w-]*+\.)?(?:[A-Za-z][a-z0-9-]*+(?:_++[a-z0-9-]++)+|[A-Z]++(?:_++[A-Z0-9]++)+)"
 _JSON_KEY = r"""(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
 _SCAFFOLDING = rf"""(?ax)
-      [ \t]*+ (?P<fence> `{{3,}}+(?=[^`]) | ~~~(?=[a-z]) )
+      [ \t]*+ (?P<fence> `{{3,}}+(?=[^`]) | ~~~(?=[a-z]|\r?\n[a-z{{]) )
     | [ \t`]*+ (?P<json> (?=[\[\s]*+\{{\s*+(?-x:{_JSON_KEY})) (?=[\[{{]) | (?=\[\s*+(?:"[^"\n]*+",\s*+"|\d++,\s*+\d)) )
     | (?-x:{_LEAD}) (?P<call> (?-x:{_NAME}`? ?)(?=[({{]) | [a-z]{{2,}}+(?=\((?:["']|[a-z_]++=)) )
     | (?-x:{_LEAD}) (?P<advisory> (?-x:{_NAME}[*`]{{0,2}}(?: ?:|\])) )
 """
 _COULD_BECOME_SCAFFOLDING = (
-    rf"(?a){_LEAD}(?:[0-9]++\)|[a-z]++\(\w*+|[\w.-]*+(?:[*`]{{1,2}} ?)?|{_NAME} )\Z|[ \t]*+~{{1,3}}\Z"
+    rf"(?a){_LEAD}(?:[0-9]++\)|[a-z]++\(\w*+|[\w.-]*+(?:[*`]{{1,2}} ?)?|{_NAME} )\Z|[ \t]*+(?:~~?|~~~\r?\n?)\Z"
     r"""|[ \t`]*+[\[{][\[{\s]*+(?:"[^"\n]*+(?:"[\s,]*+)?|'\w*+'? ?|[a-z_]++(?:: ?)?|\d++(?:,\s*+)?)?\Z"""
 )
 _GROUPS = {"fence": "code", "json": "code", "call": "calls", "advisory": "calls"}
 _BRACKET_OR_QUOTE = r'\\[^\n]?|["\n(){}\[\]]'
 
 
+@cache
+def _plain_lines(heartbeats: tuple[str, ...]) -> re.Pattern[str]:
+    starts = "|".join(re.escape(beat[:_TELLING]) for beat in heartbeats) or "(?!)"
+    return re.compile(rf"(?:\n|(?=.{{{_TELLING}}})(?!(?i:{starts}))(?:{_PLAIN_START}).*+\n?)+")
+
+
 class LineFilter:
     def __init__(self, rules: GuardRules) -> None:
         self._shapes = rules.shapes
         self._heartbeats = rules.heartbeats if "heartbeats" in rules.shapes else ()
+        self._plain_lines = _plain_lines(self._heartbeats)
         self._held = ""
         self._state = "start"
         self._shape = ""  # of what is being dropped
@@ -45,7 +54,11 @@ class LineFilter:
         text, self._held = self._held + text, ""
         released, at = [], 0
         while at < len(text):
-            if self._state == "start":
+            if self._state == "start" and (plain := self._plain_lines.match(text, at)):
+                released.append(lines := plain[0])
+                self._after_blank_line = lines[-2:] in ("\n", "\n\n")
+                self._state, at = "start" if lines[-1] == "\n" else "prose", plain.end()
+            elif self._state == "start":
                 at = self._start_line(text, at, last)
             elif self._state == "prose":
                 end = text.find("\n", at) + 1
@@ -66,7 +79,7 @@ class LineFilter:
         elif words.rstrip() in self._heartbeats:
             self._state = "rest"
             return at
-        if not _PLAIN_START.match(head):
+        if not re.match(_PLAIN_START, head):
             found = re.match(_SCAFFOLDING, head)
             if found and found.lastgroup and _GROUPS[found.lastgroup] in self._shapes:
                 self._shape, self._fence = found.lastgroup, found["fence"]

@@ -12,13 +12,17 @@ def _names(text: str) -> frozenset[str]:
 
 # After one of these, the model is no longer writing prose. Any name with `_` or `:` in it is one too.
 _TOOL_MARKUP = _names("arguments content function functions invoke kind message note parameter payload speaker text")
-_HIDDEN = _names("analysis reasoning reflection scratchpad script style system-reminder think thinking")
+_HIDDEN = _names("""
+    analysis internal notes ooc plan planning reasoning reflection scratchpad script secret style system-reminder think
+    thinking thought thoughts
+""")
+_WRAPPERS = _names("dialogue narration response scene")
 _BREAKING = _names("blockquote br div h1 h2 h3 h4 h5 h6 hr li p tr")
-_OTHER_TAGS = _names("""
+_OTHER_TAGS = _WRAPPERS | _names("""
     a abbr address area article aside audio b base bdi bdo big blink body button canvas caption center cite code col
     colgroup data datalist dd del details dfn dialog dl dt em embed fieldset figcaption figure font footer form frame
     frameset head header hgroup html i iframe img input ins kbd label legend link main map mark marquee math menu meta
-    meter nav noscript object ol optgroup option output param picture pre progress q rp rt ruby s samp scene search
+    meter nav noscript object ol optgroup option output param picture pre progress q rp rt ruby s samp search
     section select slot small source span strike strong sub summary sup svg table tbody td template textarea tfoot th
     thead time title track tt u ul var video wbr
 """)
@@ -28,7 +32,7 @@ _BARE_ATTRIBUTES = _names("""
 """)
 
 # These compile when first used, because most beats have no `<` in them.
-_NAME = r"(?a)<(/?)([A-Za-z][\w:-]{0,63}+)"
+_NAME = r"(?a)<(/ ?|)([A-Za-z][\w:-]{0,63}+)"
 # Bare words, then what settles whether this is a tag: an attribute's `=`, the `>`, or something else.
 _AFTER_NAME = r"(?as)((?:[\s/]{1,16}+[A-Za-z][\w:-]{0,31}+){0,8})[\s/]{0,16}+(.?)"
 _SPECIAL = {"<!--": "comment", "<!doctype": "tag", "<?xml": "tag", "<![cdata[": "tag"}
@@ -96,7 +100,12 @@ class MarkupFilter:
         is_tag = (
             (mark == "=" and bool(words))
             or (mark == ">" and _BARE_ATTRIBUTES.issuperset(words))
-            or (is_hidden and not spelling.istitle() and after[0][:1].isspace())
+            or (
+                is_hidden
+                and name in ("script", "style", "thinking")
+                and not spelling.istitle()
+                and after[0][:1].isspace()
+            )
         )
         if not is_tag and not mark and last:
             return "stopped" if stops or is_hidden or (closes and self._tool_markup) else "prose"
@@ -115,7 +124,7 @@ class MarkupFilter:
         for opener, state in _SPECIAL.items():
             if self._html and start.startswith(opener):
                 return state
-        could_open = head == "</" or any(opener.startswith(start) for opener in _SPECIAL)
+        could_open = head in ("</", "</ ") or any(opener.startswith(start) for opener in _SPECIAL)
         return "undecided" if could_open and not last else "prose"
 
     def _skip(self, text: str, at: int) -> int:

@@ -4,7 +4,8 @@ import re
 from string import ascii_lowercase, digits
 
 from .. import limits
-from .phrases import CONTEXT, LONGEST_WORD, Phrases, fold
+from .phrases import CONTEXT, Phrases
+from .syntax import LONGEST_WORD, fold
 
 _WORD = ascii_lowercase + digits + "_"
 
@@ -15,13 +16,11 @@ _SENTENCE_END = (
     rf"(?=[\r\n.!?…؟।。！？])(?:(?=\r?\n)|[。！？]{_CLOSERS}(?![。！？])"
     rf"|{_NOT_ABBREVIATED}(?:(?<!\.)\.(?=\s)|[.!?…؟।]{_CLOSERS}(?=\s)(?! [a-z])))"
 )
-# A label's note runs on over a line that ends in a colon, and over a list.
-_NOTE_END = (
-    "".join(rf"(?<!:{after})" for after in ("", r"\s", r"\s\s", r"\s\s\s", r"\*\*", r"\*\*\s"))
-    + r"(?=\n(?!\r?\n?[ \t]{0,8}(?:[-*•]|\d\d?[.)]) ))"
-)
+# What is being dropped runs on after a line that ends in a colon. A note runs on over a list too.
+_NOT_AFTER_COLON = "".join(rf"(?<!:{after})" for after in ("", r"\s", r"\s\s", r"\s\s\s", r"\*\*", r"\*\*\s"))
+_NOTE_END = _NOT_AFTER_COLON + r"(?=\n(?!\r?\n?[ \t]{0,8}(?:[-*•]|\d\d?[.)]) ))"
 # Each way to drop text: the pattern that ends it, and how far that pattern looks ahead.
-_ENDS = {"sentence": (_SENTENCE_END, 2), "note": (_NOTE_END, 16)}
+_ENDS = {"sentence": (f"(?:{_SENTENCE_END}){_NOT_AFTER_COLON}", 2), "note": (_NOTE_END, 16)}
 _LONGEST_END = 32
 # The white space that goes with a dropped sentence, by how many line breaks came before it.
 _GAPS = (r"[ \t]*", r"[ \t\r]*(\n)?", r"\s*")
@@ -45,21 +44,23 @@ class SentenceFilter:
         folded = fold(source)
         at = len(self._context)
         settled = _start_of_run(folded, len(folded), digits if folded[-1] in digits else ascii_lowercase)
+        phrases = iter(self._phrases.find(folded, at, settled))
         erased, released = "", []
         while True:
             if self._dropping:
                 at = self._drop(source, at, last)
                 if self._dropping:
                     break
-            found = self._phrases.find(folded, at, settled)
-            if not found or found[1] == settled:
-                hold = max(at, _start_of_run(folded, found[0] if found else len(folded), _WORD) - last)
+            while (found := next(phrases, None)) and found.start() < at:
+                pass  # it was in what has just been dropped
+            if not found or found.end() == settled:
+                hold = max(at, _start_of_run(folded, found.start() if found else len(folded), _WORD) - last)
                 released.append(source[at:hold])
                 self._shown = (self._shown + released[-1])[-limits.ERASED_CHARACTERS :]
                 at = hold
                 break
-            start, end = found
-            too_many = self._begin_drop(source[at:start], source[start:end]) - (start - at)
+            start, end = found.span()
+            too_many = self._begin_drop(source[at:start], source[start:end], bool(found.lastindex)) - (start - at)
             if too_many > 0:
                 erased = self._shown[-too_many:]
             else:
@@ -68,7 +69,7 @@ class SentenceFilter:
         self._context, self._held = source[max(0, at - CONTEXT) : at], source[at:]
         return erased, "".join(released)
 
-    def _begin_drop(self, unreleased: str, phrase: str) -> int:
+    def _begin_drop(self, unreleased: str, phrase: str, takes_line: bool) -> int:
         """Chooses how far to drop, and returns how many characters before the phrase are of its sentence."""
         before = (self._shown + unreleased)[-limits.ERASED_CHARACTERS :]
         ends = (end.end() for end in re.finditer(_SENTENCE_END, before + phrase[0]))
@@ -79,7 +80,7 @@ class SentenceFilter:
         sentence = lead_in + phrase
         self._depth = sum(map(sentence.count, "([{")) - sum(map(sentence.count, ")]}"))
         self._is_all_in_brackets = sentence.lstrip("*_")[:1] in ("(", "[", "{")
-        is_label = self._breaks and (phrase.endswith(":") or lead_in.startswith("#"))
+        is_label = self._breaks and (takes_line or lead_in.startswith("#"))
         self._dropping = "brackets" if self._depth > 0 else "note" if is_label else "sentence"
         return len(lead_in if self._kept_any else before)
 
