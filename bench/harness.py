@@ -11,6 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 TAP = str(Path(sys.executable).with_name("worldos-tap"))
+# The tap, and then its peak memory in MiB on stderr. A small parent starts it: a child inherits its parent's peak.
+_MEASURE = """
+import os, sys
+usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2]
+print(usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), file=sys.stderr)
+"""
+MEASURED_TAP = [sys.executable, "-S", "-c", _MEASURE, TAP]
 missed: list[str] = []
 
 
@@ -42,14 +49,10 @@ def run_on(file: Path, command: Sequence[str], environment: dict[str, str]) -> C
 
 
 def peak_mib(file: Path, environment: dict[str, str]) -> float:
-    """The tap's peak memory. A small parent starts it, because a child inherits its parent's peak."""
-    parent = (
-        "import os, sys; pid = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
-        "print(os.wait4(pid, 0)[2].ru_maxrss / (2**20 if sys.platform == 'darwin' else 2**10), file=sys.stderr)"
-    )
     with file.open("rb") as stdin:
-        command = [sys.executable, "-S", "-c", parent, TAP]
-        done = subprocess.run(command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment)
+        done = subprocess.run(
+            MEASURED_TAP, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=environment
+        )
     return float(done.stderr.split()[-1])
 
 

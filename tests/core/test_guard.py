@@ -41,6 +41,12 @@ def test_a_leak_goes_and_the_story_stays(text, story, _):
     assert left(text).split() == left(text.replace("\n", "\r\n")).split() == story.split()
 
 
+def test_the_wider_sets_that_the_phrases_were_tuned_on():
+    assert [text for text in prose.passages("narration-tuned-on.txt") if guarded([text])[0] != text] == []
+    left_wrong = [text for text, story, _ in prose.leaks("leaks-tuned-on.txt") if left(text).split() != story.split()]
+    assert len(left_wrong) <= 99  # notes in ordinary words, which docs/guard.md owns up to
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 @pytest.mark.parametrize("size", [1, 7, 1000])
 def test_through_the_whole_core(case, size):
@@ -56,6 +62,7 @@ def test_through_the_whole_core(case, size):
         ("One.\nA spine hook.\nTwo.", "One.\nTwo."),
         ("One.\n\naward_xp(1)\n\nTwo.", "One.\n\nTwo."),
         ("  A spine hook. *Two.*", "*Two.*"),
+        ("x" * 40 + "_get_state it is. Two.", "Two."),
         ("<p>One.</p><p>Two<br>three.</p>", "One.\nTwo\nthree.\n"),
     ],
 )

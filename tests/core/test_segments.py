@@ -75,6 +75,13 @@ def test_after_a_lost_delta_another_argument_is_not_taken_for_prose():
     assert (texts(events), reasons(events)) == ([DOOR], [])
 
 
+@given(st.integers(0, 300), st.sampled_from([b"\x11", b"{", b'"', b"\\", b"\xff", b""]), st.integers(2, 12))
+def test_a_damaged_delta_has_the_same_effect_in_a_run_as_alone(place, damage, number):
+    lines = s.half_written(DOOR)[:13]
+    lines[number] = lines[number][:-1][:place] + damage + lines[number][:-1][place + 1 :] + b"\n"
+    assert texts(events_of([b"".join(lines)], finish=False)) == texts(events_of(lines, finish=False))
+
+
 def test_a_line_of_noise_does_not_stop_the_scene():
     lines = [*s.half_written("Rain "), b"(node:1) Warning: something\n", s.delta("falls hard ")]
     assert texts(events_of(lines, finish=False)) == ["Rain falls hard "]
@@ -212,6 +219,12 @@ def test_the_line_limit(excess):
     events = events_of([*s.call(narration(DOOR))[:-1], long_row, *s.call(narration(BELL), "toolu_2")])
     assert texts(events) == [DOOR] * (not excess) + [BELL]
     assert ["32 MiB" in notice.message for notice in of_type(events, Notice)] == [True] * excess
+
+
+@pytest.mark.parametrize(("more", "left"), [({}, [DOOR]), ({"error": True}, []), ({"parent": "agent"}, [])])
+def test_a_long_answer_is_read_as_a_short_one_is(more, left):
+    long_answer = s.answer(content="🐉" * 300_000, tool_use_result=[{}] * 9, **more)
+    assert texts(play([*s.call(narration(DOOR))[:-1], long_answer])) == left
 
 
 def test_the_nesting_limit():

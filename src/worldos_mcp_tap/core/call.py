@@ -1,6 +1,5 @@
 """One call of an allowed tool: which of its arguments is prose, and when that may be shown."""
 
-from codecs import utf_8_decode
 from collections.abc import Mapping
 
 from . import limits
@@ -58,14 +57,12 @@ class Call:
         for key, text, starts, ends in pieces:
             if self.segment and key == self._field_on_show and not starts:
                 self.segment.write(text, last=ends)
-                size = self.segment.source.size
             else:
-                size = self._hold(key, text, starts, ends)
-            if size > limits.SEGMENT_BYTES:
-                self._give_up(TOO_LONG)
-                return
+                self._hold(key, text, starts, ends)
         if self._decoder and not self.segment and may_open:
             self._start_showing(self._decoder.done)
+        if self.segment and self.segment.source.size > limits.SEGMENT_BYTES:
+            self._give_up(TOO_LONG)
         if self._decoder and self._decoder.done and self.segment:
             self.segment.close(self._finished("speaker") or None)
             self.stall()
@@ -93,7 +90,8 @@ class Call:
             self.retract("revised")
         self.segment = self.segment or Segment(self._outbox, kind, speaker, self.id)
         if not self.segment.flushed:
-            self.segment.write(data[self.segment.source.size :].decode(), last=True)
+            sent = self.segment.source.size
+            self.segment.write(data[sent:].decode() if sent else text, last=True)
         self.segment.close(speaker)
         if self._rules.reply_text:
             self.text = text[: limits.COMPARED_CHARACTERS]
@@ -109,14 +107,13 @@ class Call:
         self._outbox.add(Notice(notice))
         self.retract("limit")
 
-    def _hold(self, key: str, text: str, starts: bool, ends: bool) -> int:
-        """Keeps a piece of a value that is not on show, and returns the value's size."""
+    def _hold(self, key: str, text: str, starts: bool, ends: bool) -> None:
+        """Keeps a piece of a value that is not on show."""
         if starts:
             self.held_bytes -= len(self._values.get(key, b""))
             self._values[key] = bytearray()
         data = text.encode()
-        value = self._values.setdefault(key, bytearray())
-        value += data
+        self._values.setdefault(key, bytearray()).extend(data)
         self.held_bytes += len(data)
         self._unfinished = None if ends else key
         if self.segment and self._field_on_show:
@@ -125,7 +122,6 @@ class Call:
             elif key == self._field_on_show or (text and key in self._better_than(self._field_on_show)):
                 self.segment.retract("revised")
                 self.segment = None
-        return len(value)
 
     def _start_showing(self, done: bool) -> None:
         kind = self._kind()
@@ -139,10 +135,7 @@ class Call:
         self.segment = Segment(self._outbox, kind, self._finished("speaker") or None, self.id)
         value = self._values.pop(field)
         self.held_bytes -= len(value)
-        while value:
-            text, size = utf_8_decode(value[: limits.SLICE])
-            del value[:size]
-            self.segment.write(text, last=not value and field != self._unfinished)
+        self.segment.write(value.decode(), last=field != self._unfinished)
 
     def _leads_to(self, segment: Segment, kind: str, speaker: str | None, data: bytes) -> bool:
         """Whether the preview is right as far as it goes."""

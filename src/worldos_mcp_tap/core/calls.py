@@ -10,6 +10,7 @@ from .rules import Rules
 from .segment import Origin, Outbox, Segment
 
 TOO_MANY = f"gave up on a call, because {limits.AWAITED_CALLS} others still await their results"
+_LABEL_BYTES = 1024  # a kind and a speaker, which are not worth adding up
 
 
 class Calls:
@@ -31,12 +32,9 @@ class Calls:
         """Segments open in the order of their calls, even when the deltas of two blocks alternate."""
         if self.awaited.get(call.id) is not call:
             return
-        if len(self.awaited) == 1:
-            call.feed(fragment)
-            return
         calls = list(self.awaited.values())
-        call.feed(fragment, may_open=not any(earlier.yet_to_open for earlier in calls[: calls.index(call)]))
-        if call.held_bytes and sum(other.held_bytes for other in calls) > limits.SEGMENT_BYTES + limits.SLICE:
+        call.feed(fragment, may_open=calls[0] is call or not any(c.yet_to_open for c in calls[: calls.index(call)]))
+        if call.held_bytes > _LABEL_BYTES and sum(other.held_bytes for other in calls) > limits.WAITING_BYTES:
             call.stall()
 
     def confirm(self, id: str, arguments: Mapping[str, object], origin: Origin) -> None:

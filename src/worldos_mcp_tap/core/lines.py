@@ -12,8 +12,8 @@ class LineBuffer:
 
     def feed(self, data: bytes) -> Iterator[bytes | None]:
         """Yields batches of whole lines, and None in place of a line past the limit."""
-        for at in range(0, len(data), limits.SLICE):
-            piece = data[at : at + limits.SLICE]
+        for at in range(0, len(data), limits.BATCH):
+            piece = data[at : at + limits.BATCH]
             start, end = 0, piece.rfind(b"\n") + 1
             if end and self._size:
                 start = piece.find(b"\n") + 1

@@ -6,17 +6,17 @@ from typing import Any
 Row = dict[str, Any]
 
 # The standard library's parser, because it accepts half a surrogate pair and imports in a tenth of orjson's time.
-_value_at = json.JSONDecoder().raw_decode
+value_at = json.JSONDecoder().raw_decode
 
 
 def parse_row(line: bytes) -> Row | None:
     """The JSON object on a line, or None if there is none."""
-    text = line.decode(errors="replace").strip("\ufeff \t\r\n")
+    text = line.decode(errors="replace").lstrip("\ufeff \t\r\n")
     try:
-        row, end = _value_at(text)
+        row, end = value_at(text)
     except (ValueError, RecursionError):
         return None
-    return row if end == len(text) and isinstance(row, dict) else None
+    return row if isinstance(row, dict) and not text[end:].strip() else None
 
 
 def held_a_delta(line: bytes) -> bool:

@@ -5,12 +5,13 @@ stepped over, and the fragments of one that is wanted are sliced out and decoded
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import groupby
-from json.decoder import scanstring  # type: ignore[attr-defined]
 from operator import itemgetter
 
+from .rows import value_at
 from .rules import Rules
 
 _EVENT = b'{"type":"stream_event","event":{"type":"'
@@ -24,7 +25,8 @@ _FOR_OPEN_BLOCKS = (DELTA, _EVENT + b'content_block_stop"', b'{"type":"system","
 _BEFORE_FRAGMENT = DELTA + b',"index":0,"delta":{"type":"input_json_delta","partial_json":"'
 _ARGUMENT_DELTA = re.compile(
     rb',"index":([1-9]?[0-9]),"delta":\{"type":"input_json_delta","partial_json":"([^"\\]*+(?:\\.[^"\\]*+)*)'
-    rb'("\}\},"session_id":"[^"]*+","parent_tool_use_id":null,"uuid":")[^"]*+"[^{]*+'
+    # What follows is too short to hold a second delta, glued on where this line was torn.
+    rb'("\}\},"session_id":"[\w-]*+","parent_tool_use_id":null,"uuid":").{1,160}\n'
 )
 _start_of = itemgetter(slice(len(_BEFORE_FRAGMENT)))
 
@@ -44,13 +46,25 @@ def joined_fragments(run: list[bytes]) -> tuple[int, str] | None:
         start, end = first.start(2), first.end(2) - len(run[0])
         if list(map(itemgetter(slice(end, end + len(first[3]))), run)).count(first[3]) < len(run):
             return None
-        body = b"".join(map(itemgetter(slice(start, end)), run))
-    literal = body.decode(errors="replace") + '"'
+        body = b'","'.join(map(itemgetter(slice(start, end)), run))
+    array = f'["{body.decode(errors="replace")}"]'
     try:
-        text, after = scanstring(literal, 0)
-    except ValueError:
+        fragments, end = value_at(array)
+        return (int(first[1]), "".join(fragments)) if (len(fragments), end) == (len(run), len(array)) else None
+    except (ValueError, TypeError, RecursionError):
         return None
-    return (int(first[1]), text) if after == len(literal) else None
+
+
+def slimmed(long_line: bytes) -> bytes:
+    """The same row as far as the tap cares, in a form that takes less memory to parse."""
+    if b'"assistant"' in long_line or b'_delta"' in long_line:
+        return long_line
+    # The CLI repeats a tool's result as a structure, which may be millions of small values.
+    repeat = long_line.rfind(b',"tool_use_result":') if long_line.startswith(_USER) else -1
+    if 0 <= long_line.find(b'"parent_tool_use_id":') < repeat:
+        long_line = long_line[:repeat] + b"}"
+    # One emoji would make Python keep four bytes for every character.
+    return long_line.removeprefix(BOM_UTF8).translate(bytes(range(128)) + b"?" * 128)
 
 
 class IdleRows:

@@ -1,6 +1,6 @@
 """The one object that the pipe, the proxy, the library and the tests all drive."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from . import limits, shortcuts
 from .events import Begin, Event, Notice, Outcome
@@ -58,22 +58,26 @@ class Tap:
         return self._drain()
 
     def _take_lines(self, lines: bytes) -> None:
-        run: Iterable[bytes]
         for start, run in shortcuts.runs(lines):
-            if start.startswith(shortcuts.DELTA):
-                if not self._turn.open_blocks:
-                    continue
-                run = list(run)
-                if fragments := shortcuts.joined_fragments(run):
-                    self._turn.take_arguments(*fragments)
-                    continue
+            if not start.startswith(shortcuts.DELTA):
+                for line in run:
+                    turn = self._turn
+                    if turn.open_blocks or turn.ended or not self._idle_rows.include(line, bool(turn.calls.awaited)):
+                        self._take_line(line)
+            elif self._turn.open_blocks:
+                self._take_deltas(list(run))
+
+    def _take_deltas(self, run: list[bytes]) -> None:
+        if fragments := shortcuts.joined_fragments(run):
+            self._turn.take_arguments(*fragments)
+        elif len(run) == 1:
+            self._take_line(run[0])
+        else:
             for line in run:
-                turn = self._turn
-                if turn.open_blocks or turn.ended or not self._idle_rows.include(line, bool(turn.calls.awaited)):
-                    self._take_line(line)
+                self._take_deltas([line])
 
     def _take_line(self, line: bytes) -> None:
-        if (row := parse_row(line)) is not None:
+        if (row := parse_row(line if len(line) <= limits.MIB else shortcuts.slimmed(line))) is not None:
             self._take_row(row)
         elif not line.isspace():
             self._events.append(_UNREADABLE_LINE)

@@ -1,14 +1,16 @@
 """Small facts about text that the core and its readers must agree on."""
 
 from binascii import crc32
-from codecs import utf_16_le_decode, utf_16_le_encode
 
 
 def mend(text: str) -> str:
     """Joins the halves of surrogate pairs. A half that stands alone becomes U+FFFD, as it does in the engine."""
-    if text.isascii():
-        return text
-    return utf_16_le_decode(utf_16_le_encode(text, "surrogatepass")[0], "replace", True)[0]
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
 
 
 def split_half_pair(text: str) -> tuple[str, str]:

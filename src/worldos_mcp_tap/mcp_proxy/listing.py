@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..core.rows import Row, object_at, objects_at, string_at
+from ..core.rows import Row, object_at, objects_at, string_at, value_at
 from ..core.rules import Rules
 
 _LABELS = ("kind", "speaker")
 _PUNCTUATION = re.compile(r"[\s,:\ufeff]*")
-_value_at = json.JSONDecoder().raw_decode
 
 
 def streamed_name(rules: Rules, name: str | None) -> str | None:
@@ -53,7 +52,7 @@ def _ordered(properties: Row, rules: Rules) -> list[str]:
 
 def _listed_tools(text: str, is_listing: Callable[[Row], bool]) -> Iterator[tuple[Any, int, int]]:
     top = _skip(text, 0)
-    for message, start, _ in _items(text, top) if text[top] == "[" else [(_value_at(text, top)[0], top, 0)]:
+    for message, start, _ in _items(text, top) if text[top] == "[" else [(value_at(text, top)[0], top, 0)]:
         if isinstance(message, dict) and is_listing(message) and objects_at(object_at(message, "result"), "tools"):
             yield from _items(text, _member(text, _member(text, start, "result"), "tools"))
 
@@ -68,7 +67,7 @@ def _items(text: str, start: int) -> Iterator[tuple[Any, int, int]]:
     """Each value in an array, or each key and value in an object, with its span."""
     at = _skip(text, start + 1)
     while text[at] not in "]}":
-        value, end = _value_at(text, at)
+        value, end = value_at(text, at)
         yield value, at, end
         at = _skip(text, end)
 

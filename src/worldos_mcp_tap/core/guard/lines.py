@@ -12,8 +12,7 @@ _TELLING = 16  # characters are enough to tell most lines from a heartbeat
 
 # Bullets, brackets and emphasis that a model may put before a name.
 _LEAD = r"[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
-# "Old_Tom:" is a speaker, so a name is in one case after its first letter.
-_NAME = r"(?:[a-z][\w-]*+\.)?(?:[A-Za-z][a-z0-9-]*+(?:_++[a-z0-9-]++)+|[A-Z]++(?:_++[A-Z0-9]++)+)"
+_NAME = r"(?:[a-z][\w-]*+\.)?[A-Za-z][A-Za-z0-9-]*+(?:_++[A-Za-z0-9-]++)+"
 _JSON_KEY = r"""(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
 _SCAFFOLDING = rf"""(?ax)
       [ \t]*+ (?P<fence> `{{3,}}+(?=[^`]) | ~~~(?=[a-z]|\r?\n[a-z{{]) )

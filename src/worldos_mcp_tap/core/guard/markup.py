@@ -95,7 +95,7 @@ class MarkupFilter:
         assert after
         words, mark = after[1].lower().replace("/", " ").split(), after[2]
         is_hidden = self._html and name.rpartition(":")[2] in _HIDDEN
-        stops = self._tool_markup and not is_hidden and _is_tool_markup(spelling)
+        stops = self._tool_markup and not is_hidden and _is_tool_markup(spelling, is_surely_a_tag=closes or mark == "=")
         # "<I am here>" and "<Thinking of you>" are how fiction writes telepathy. A tag has a tag's grammar.
         is_tag = (
             (mark == "=" and bool(words))
@@ -110,7 +110,7 @@ class MarkupFilter:
         if not is_tag and not mark and last:
             return "stopped" if stops or is_hidden or (closes and self._tool_markup) else "prose"
         if not (stops or is_hidden or (self._html and (name in _OTHER_TAGS or name in _BREAKING))):
-            return "prose" if after[0] else "undecided"
+            return "prose" if mark or (after[0] and name not in _TOOL_MARKUP) else "undecided"
         if not is_tag:
             return "prose" if mark else "undecided"
         if is_hidden and not closes and (name == "script" or not after[0].endswith("/>")):
@@ -152,7 +152,7 @@ class MarkupFilter:
         return found.end()
 
 
-def _is_tool_markup(spelling: str) -> bool:
+def _is_tool_markup(spelling: str, is_surely_a_tag: bool) -> bool:
     if spelling.lower() in _TOOL_MARKUP:
-        return not spelling.istitle()
+        return is_surely_a_tag or not spelling.istitle()  # "<Message>" may head one in the story
     return re.fullmatch(r"[a-z][a-z0-9-]*[_:][a-z][\w:-]*", spelling) is not None

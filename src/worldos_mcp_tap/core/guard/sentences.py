@@ -54,7 +54,8 @@ class SentenceFilter:
             while (found := next(phrases, None)) and found.start() < at:
                 pass  # it was in what has just been dropped
             if not found or found.end() == settled:
-                hold = max(at, _start_of_run(folded, found.start() if found else len(folded), _WORD) - last)
+                undecided = found.start() if found else settled
+                hold = max(at, _start_of_run(folded, undecided, _WORD) - last)
                 released.append(source[at:hold])
                 self._shown = (self._shown + released[-1])[-limits.ERASED_CHARACTERS :]
                 at = hold
