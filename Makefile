@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NPM_BIN := .ci/node_modules/.bin
+BROWSER_CODE = $(shell find src tests -name '*.js' -o -name '*.css')
 
-.PHONY: install demo test lint bench stress with-test with-lint with-bench with-stress
+.PHONY: install demo test lint bench stress npm with-test with-lint with-bench with-stress
 
 # Bytecode is written here because some shells forbid Python to, and the tap starts once a beat.
 install: .venv/.installed
@@ -13,12 +15,12 @@ demo: install
 test: with-test
 	$(BIN)/pytest
 
-lint: with-lint node_modules
+lint: with-lint npm
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	npx --no -- biome check --error-on-warnings .
-	npx --no -- tsc
+	$(NPM_BIN)/biome check --config-path .ci --error-on-warnings $(BROWSER_CODE)
+	$(NPM_BIN)/tsc --project .ci
 	shellcheck -x proxy/*.sh bench/*.sh .ci/run
 
 bench: with-test with-bench
@@ -38,6 +40,9 @@ with-test with-lint with-bench with-stress: with-%: .venv/.with-% install
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 
-node_modules: package.json
-	npm install --no-package-lock --no-audit --no-fund
+# The claude CLI, React and axe for the tests, and the linters for browser code.
+npm: .ci/node_modules
+
+.ci/node_modules: .ci/package.json
+	cd .ci && npm install --no-package-lock --no-audit --no-fund
 	@touch $@

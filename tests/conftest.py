@@ -13,14 +13,22 @@ settings.register_profile("long", parent=settings.get_profile("quick"), derandom
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+@pytest.fixture(scope="session")
+def stand_ins(tmp_path_factory):
+    """A claude that only knows its flag, so that doctor never runs the caller's own."""
+    claude = tmp_path_factory.mktemp("bin") / "claude"
+    claude.write_text("#!/bin/sh\necho --include-partial-messages\n")
+    claude.chmod(0o755)
+    return claude.parent
+
+
 @pytest.fixture(autouse=True)
-def state(tmp_path, monkeypatch):
-    """Every test has a state folder of its own, none of the caller's settings, and no claude on its PATH."""
+def state(tmp_path, monkeypatch, stand_ins):
+    """Every test has a state folder of its own, and none of the caller's settings."""
     for name in list(os.environ):
         if name.startswith(("WORLDOS_", "ANTHROPIC_", "CLAUDE_")):
             monkeypatch.delenv(name)
-    folders = [folder for folder in os.get_exec_path() if not Path(folder, "claude").exists()]
-    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), *folders]))
+    monkeypatch.setenv("PATH", f"{stand_ins}:{Path(sys.executable).parent}", prepend=os.pathsep)
     monkeypatch.setenv("WORLDOS_STATE_DIR", str(tmp_path / "state"))
     return tmp_path / "state"
 
@@ -34,7 +42,7 @@ def processes():
 @pytest.fixture
 def real_cli():
     if not CLAUDE.exists():
-        pytest.skip("needs the claude CLI: run `make node_modules` (npm installs the pinned version)")
+        pytest.skip("needs the claude CLI: run `make npm` (npm installs the pinned version)")
 
 
 def pytest_sessionfinish(session):

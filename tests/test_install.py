@@ -12,22 +12,24 @@ from tests.support.processes import run, shown
 from tests.support.rig import ROOT
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+OFFLINE = ["--no-deps", "--no-build-isolation"]
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=needs_git)])
 def test_an_installed_copy(source, tmp_path, state):
     clone, target = tmp_path / "clone", tmp_path / "site"
     shutil.copytree(
         ROOT, clone, symlinks=True, ignore=shutil.ignore_patterns(".*", "node_modules", "__pycache__", "tests")
     )
     if source == "wheel":
-        subprocess.run([*PIP, "wheel", "--no-deps", "--wheel-dir", tmp_path, clone], check=True)
+        subprocess.run([*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, clone], check=True)
         (requirement,) = tmp_path.glob("*.whl")
     else:
         script = "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm t"
         subprocess.run(script, shell=True, cwd=clone, check=True)
         requirement = f"git+{clone.as_uri()}"
-    subprocess.run([*PIP, "install", "--no-deps", "--target", target, requirement], check=True)
+    subprocess.run([*PIP, "install", *OFFLINE, "--target", target, requirement], check=True)
     shutil.rmtree(clone)
 
     def installed(*arguments, input=b""):

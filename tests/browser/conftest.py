@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support.processes import PATIENCE_S
-from tests.support.rig import ROOT
+from tests.support.rig import NPM, ROOT
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -35,8 +35,8 @@ def page(browser):
 @pytest.fixture
 def npm_file():
     def find(name):
-        if not (ROOT / "node_modules" / name).exists():
-            pytest.skip(f"needs {name}: run `make node_modules`")
-        return ROOT / "node_modules" / name
+        if not (NPM / name).exists():
+            pytest.skip(f"needs {name}: run `make npm`")
+        return NPM / name
 
     return find

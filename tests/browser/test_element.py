@@ -151,6 +151,23 @@ def test_a_row_waits_for_the_guarded_text_of_a_segment_that_is_still_open(page, 
     until(page, "[onScreen(), preview()]", [[f"{DOOR} {BELL}"], []])
 
 
+def test_a_row_for_a_segment_that_is_refused_stands_for_the_second_try(page, tap):
+    send(tap, *s.call(s.narration(DOOR), "first")[:-1])
+    settle(page, DOOR)
+    until(page, "[onScreen(), preview()]", [[DOOR], []])
+    send(tap, s.answer("first", error=True), *s.call(s.narration(DOOR), "second"), *s.call(s.narration(BELL)))
+    until(page, "[onScreen(), preview()]", [[DOOR, BELL], [BELL]])
+
+
+def test_a_segment_that_stalls_gives_way_to_its_row(page, tap):
+    lines = s.call(s.narration(DOOR))
+    send(tap, *lines[:11])
+    settle(page, DOOR)
+    until(page, "[onScreen(), preview()]", [[DOOR], []])
+    send(tap, *lines[11:], *s.call(s.narration(BELL), "next"))
+    until(page, "onScreen()", [DOOR, BELL])
+
+
 def test_rows_that_the_guard_emptied_or_that_never_streamed(page, tap):
     send(tap, *s.call(s.narration("DM notes: SECRET")))
     settle(page, "DM notes: SECRET")
@@ -226,11 +243,11 @@ def test_it_follows_the_newest_text_unless_the_reader_has_scrolled_up(page, tap)
         send(tap, *s.call(s.narration(f"{DOOR}\n\n" * 20 + mark), mark, size=99))
         until(page, f"preview().at(-1)?.endsWith('{mark}')")
 
-    write("one")
+    write("ONE")
     until(page, end_in_view)
     page.locator("main").evaluate("(main) => main.scrollTo(0, 50)")
-    write("two")
+    write("TWO")
     assert page.locator("main").evaluate("(main) => main.scrollTop") == 50
     page.locator("main").evaluate("(main) => main.scrollTo(0, main.scrollHeight)")
-    write("three")
+    write("THREE")
     until(page, end_in_view)

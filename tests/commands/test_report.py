@@ -66,7 +66,7 @@ def test_a_retried_beat_counts_once_and_a_retracted_start_does_not_flatter_its_s
 
 
 def test_selecting_by_lane_and_time_across_folders_and_files(record, tmp_path):
-    file = record(attempt(1, 1), attempt(100_000, 2, lane="party"), folder=tmp_path / "a")
+    file = record(attempt(1, 1), attempt(100_000, 2, lane="mine"), folder=tmp_path / "a")
     record(attempt(3, 3, submit_ts=time.time() - 60), folder=tmp_path / "b")
 
     def waits(*selection):
@@ -74,7 +74,7 @@ def test_selecting_by_lane_and_time_across_folders_and_files(record, tmp_path):
         return figures["beats"], figures["p95_s"]
 
     assert waits() == (3, 3)
-    assert waits("--lane", "Party") == (1, 2)
+    assert waits("--lane", "Mine") == (1, 2)
     assert waits("--since", "2h") == (1, 3)
     assert waits("--until", "2026-01-02") == (1, 1)
     assert waits("--since", f"{NEW_YEAR + 1},5") == (2, 3)

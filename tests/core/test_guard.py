@@ -44,7 +44,7 @@ def test_a_leak_goes_and_the_story_stays(text, story, _):
 def test_the_wider_sets_that_the_phrases_were_tuned_on():
     assert [text for text in prose.passages("narration-tuned-on.txt") if guarded([text])[0] != text] == []
     left_wrong = [text for text, story, _ in prose.leaks("leaks-tuned-on.txt") if left(text).split() != story.split()]
-    assert len(left_wrong) <= 99  # notes in ordinary words, which docs/guard.md owns up to
+    assert len(left_wrong) <= 18  # notes in ordinary words, which docs/guard.md owns up to
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])

@@ -14,7 +14,8 @@ from pathlib import Path
 from .streams import cut
 
 ROOT = Path(__file__).parents[2]
-CLAUDE = ROOT / "node_modules/.bin/claude"
+NPM = ROOT / ".ci/node_modules"
+CLAUDE = NPM / ".bin/claude"
 ENGINE = [sys.executable, str(ROOT / "proxy/engine.py")]
 _FRAGMENT = 12
 

@@ -34,7 +34,7 @@ def run(arguments: list[str]) -> int:
     gc.disable()  # it would only walk the beats again and again
     beats, why_none = _selected_beats(options, settings)
     groups = by_type(beats)
-    summaries = summarise(groups, settings.budgets)
+    summaries = summarise(groups, settings.budgets(options.lane))
     if options.json:
         write_line(json.dumps({type: asdict(summary) for type, summary in summaries.items()}, indent=2))
     elif summaries:
@@ -54,11 +54,11 @@ def run(arguments: list[str]) -> int:
 
 
 def _parser() -> Parser:
-    parser = Parser("report", ["lane", "config", "state_dir"])
-    parser.epilog = "Every lane's beats count, unless the --lane flag picks one."
+    parser = Parser("report", ["config", "state_dir"])
     parser.add_argument("paths", nargs="*", metavar="PATH", help="state folders or telemetry files")
     parser.add_argument("--json", action="store_true", help="print an object keyed by beat type")
     parser.add_argument("--check", action="store_true", help="exit 1 if p95 is over budget, or there are no beats")
+    parser.add_argument("--lane", metavar="NAME", type=str.lower, help="only its beats, and its budgets")
     when = "2027-01-31, 2027-01-31T18:00, Unix seconds, or an age such as 90m, 12h or 7d"
     parser.add_argument("--since", metavar="TIME", type=_moment, default=-inf, help=f"beats from then on: {when}")
     parser.add_argument("--until", metavar="TIME", type=_moment, default=inf, help="beats before then")
@@ -83,7 +83,7 @@ def _selected_beats(options: argparse.Namespace, settings: Settings) -> tuple[li
         say(line)
     if damage and not beats and not options.check:
         raise Refusal("no beats: every row is damaged, or this is not telemetry")
-    lane = settings.beat.lane if options.lane else None
+    lane = options.lane
     selected = [b for b in beats if options.since <= b.submit_ts < options.until and lane in (None, b.lane.lower())]
     if beats:
         return selected, f"no beats: --lane, --since and --until leave none of the {len(beats)}"

@@ -15,6 +15,7 @@ from .lanes import Lanes, Table
 class Settings(NamedTuple):
     values: Table
     sources: Mapping[str, str]  # a setting that is not here has its default
+    lanes: Lanes
 
     @property
     def enabled(self) -> bool:
@@ -25,12 +26,12 @@ class Settings(NamedTuple):
         return str(self.values["state_dir"])
 
     @property
-    def budgets(self) -> Mapping[str, float]:
-        return dict(self.values["budget_s"])
-
-    @property
     def beat(self) -> Beat:
         return Beat(self.values["beat"], self.values["beat_type"], self.values["lane"], self.values["submit_ts"])
+
+    def budgets(self, lane: str | None) -> Mapping[str, float]:
+        """Telemetry may name a lane that only another machine's lanes file has. It gets the default budgets."""
+        return dict(self.lanes.lane(lane or "default")[0]["budget_s"])
 
     def rules(self) -> Rules:
         values = self.values
@@ -62,7 +63,7 @@ def load_settings(flags: Mapping[str, str | None], environment: Mapping[str, str
     if name not in lanes.names:
         raise SettingError(f"{sources['lane']}: {name!r} is not a lane; use {', '.join(lanes.names)}")
     lane, lane_sources = lanes.lane(name)
-    return Settings(defaults | lane | given, lane_sources | sources)
+    return Settings(defaults | lane | given, lane_sources | sources, lanes)
 
 
 def load_rules(

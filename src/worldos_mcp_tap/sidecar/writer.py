@@ -4,8 +4,8 @@ import fcntl
 import json
 import os
 from contextlib import suppress
-from functools import cache
 from json.encoder import encode_basestring_ascii
+from typing import get_args
 
 from ..core import limits
 from ..core.beat import Beat
@@ -13,19 +13,16 @@ from ..core.events import Event
 from ..core.rows import Row, parse_row
 from .folder import FORMAT, make_private_folder, open_regular, sidecar_path
 
-_encode = json.JSONEncoder(separators=(",", ":")).encode
+# Filling one in takes a third of the time that encoding `as_row` would.
+_TEMPLATES = {
+    event: f'{{"type":"{event.__name__.lower()}"' + "".join(f',"{name}":%s' for name in event._fields)
+    for event in get_args(Event)
+}
 
 
 def as_row(event: Event) -> Row:
     """An event's own part of its sidecar row, which is all that a Story needs."""
     return {"type": type(event).__name__.lower(), **event._asdict()}
-
-
-@cache
-def _template(event_type: type[Event]) -> str:
-    """Filling this in takes a third of the time that encoding `as_row` would."""
-    fields = "".join(f',"{name}":%s' for name in event_type._fields)
-    return f'{{"type":"{event_type.__name__.lower()}"{fields}'
 
 
 class Writer:
@@ -56,10 +53,10 @@ class Writer:
 
     def add(self, event: Event, now: float) -> None:
         values = [encode_basestring_ascii(v) if isinstance(v, str) else "null" if v is None else v for v in event]
-        self._add(_template(type(event)) % tuple(values), now)
+        self._add(_TEMPLATES[type(event)] % tuple(values), now)
 
     def add_row(self, row: Row, now: float) -> None:
-        self._add(_encode(row)[:-1], now)
+        self._add(json.dumps(row, separators=(",", ":"))[:-1], now)
 
     def flush(self) -> None:
         data = "".join(self._waiting).encode()

@@ -92,19 +92,27 @@ export class WorldosScene extends HTMLElement {
    * @param {SceneState} previous
    */
   #show(story, previous) {
-    const settled = [];
-    for (const [place, segment] of story.segments.entries()) {
-      if (segment === previous.segments[place]) continue;
-      if (this.#passages.get(segment.key)?.hasText || !this.#settlements.isShownByHost(segment, story.began)) {
-        this.#passageOf(segment).update(segment, this.#isHistory);
-      } else if (segment.state === "committed") settled.push(segment);
+    const changed = story.segments.filter((segment, place) => segment !== previous.segments[place]);
+    const shownByHost = this.#hideShownByHost(changed, story.began);
+    for (const segment of changed) {
+      if (!shownByHost.has(segment)) this.#passageOf(segment).update(segment, this.#isHistory);
     }
     if (story.segments.length < previous.segments.length || story.attempt !== previous.attempt) {
       const keys = new Set(story.segments.map((segment) => segment.key));
       for (const key of this.#passages.keys()) if (!keys.has(key)) this.#release(key)?.leave(performance.now());
     }
-    this.#remove(new Set(settled));
+    this.#forget(shownByHost);
     this.#wake();
+  }
+
+  /**
+   * @param {import("./fold.js").Segment[]} segments
+   * @param {number} began
+   */
+  #hideShownByHost(segments, began) {
+    const shown = new Set(segments.filter((segment) => this.#settlements.isShownByHost(segment, began)));
+    for (const { key } of shown) this.#hide(key);
+    return shown;
   }
 
   /** @param {import("./fold.js").Segment} segment */
@@ -124,15 +132,31 @@ export class WorldosScene extends HTMLElement {
     return passage;
   }
 
-  /** @param {Set<import("./fold.js").Segment>} settled */
-  #remove(settled) {
-    if (!settled.size) return;
-    for (const { key } of settled) {
-      const passage = this.#release(key);
-      passage?.root.remove();
-      if (passage) this.#active.delete(passage);
-    }
-    this.store.setState(({ segments }) => ({ segments: segments.filter((segment) => !settled.has(segment)) }));
+  /** @param {string} key */
+  #hide(key) {
+    const passage = this.#release(key);
+    passage?.root.remove();
+    if (passage) this.#active.delete(passage);
+  }
+
+  /** @param {Set<import("./fold.js").Segment>} hidden One that is not yet committed may still turn out to be another. */
+  #forget(hidden) {
+    const isSettled = (/** @type {import("./fold.js").Segment} */ s) => s.state === "committed" && hidden.has(s);
+    if (![...hidden].some(isSettled)) return;
+    this.store.setState(({ segments }) => ({ segments: segments.filter((segment) => !isSettled(segment)) }));
+  }
+
+  /** @param {number} now */
+  #settleWaitingRows(now) {
+    const story = this.store.getState();
+    const isAtRest = (/** @type {{key: string}} */ { key }) => this.#passages.get(key)?.isAtRest(now) ?? true;
+    const taken = this.#settlements.answer(story, this.#feed.lookedAt, isAtRest);
+    for (const { key } of taken) this.#hide(key);
+    this.#hideShownByHost(
+      story.segments.filter((segment) => segment.state !== "committed"),
+      story.began,
+    );
+    this.#forget(taken);
   }
 
   #wake() {
@@ -167,9 +191,8 @@ export class WorldosScene extends HTMLElement {
       else if (!passage.leftAt) passage.expose(now);
       if (passage.leftAt ? passage.hasFaded(now) : passage.isAtRest(now)) this.#active.delete(passage);
     }
-    const isAtRest = (/** @type {{key: string}} */ { key }) => this.#passages.get(key)?.isAtRest(now) ?? true;
     const wasWaiting = this.#settlements.isWaiting;
-    this.#remove(this.#settlements.answer(this.store.getState(), this.#feed.lookedAt, isAtRest));
+    if (wasWaiting) this.#settleWaitingRows(now);
     this.#showStatus();
     this.#scroll.follow(this);
     if (this.#active.size || wasWaiting) this.#wake();

@@ -71,7 +71,7 @@ export class Settlements {
       if (segment ? !isAtRest(segment) : !isOverdue) break;
       if (!segment && waited < WAIT_FOR_LOOKALIKE_MS && free?.some((s) => isLookalike(claim, s))) break;
       if (segment) taken.add(segment);
-      else if (free) this.#shown = [...this.#shown.slice(-REMEMBERED), claim];
+      if (free && segment?.state !== "committed") this.#shown = [...this.#shown.slice(-REMEMBERED), claim];
       claim.resolve(segment?.text ?? (free && this.#guarded.get(claim.digest)) ?? claim.row.text);
       this.#waiting.shift();
     }
