@@ -73,12 +73,12 @@ def read_beats(paths: Iterable[str]) -> tuple[list[TimedBeat], list[str]]:
 
 def _attempt(row: Row, now: float, path: str) -> TimedBeat:
     """Raises ValueError with the cause for a row that cannot be trusted."""
-    if type(row) is not dict or type(version := row.get("v")) is not int or version < FORMAT:
+    if type(row) is not dict or type(version := row.get("v", "")) not in _NUMBER or version < FORMAT:
         raise ValueError("not a telemetry row")
     if version > FORMAT:
         raise NewerFormat(f"{path} has rows of format version {version}, and this reads {FORMAT}: upgrade worldos-tap")
     beat_type, lane, submit_ts = row.get("beat_type"), row.get("lane"), row.get("submit_ts", "")
-    if type(row.get("beat")) is not int or beat_type not in BEAT_TYPES or type(lane) is not str:
+    if type(row.get("beat")) not in _NUMBER or beat_type not in BEAT_TYPES or type(lane) is not str:
         raise ValueError("beat, beat_type or lane is missing or wrong")
     if type(submit_ts) not in _NUMBER:
         raise ValueError("submit_ts is not a number")
@@ -96,7 +96,7 @@ def _attempt(row: Row, now: float, path: str) -> TimedBeat:
         submit_ts,
         first_prose,
         scene,
-        characters if type(characters) is int else 0,
+        characters if type(characters) in _NUMBER else 0,
         duration,
         row.get("delivery") == "burst",
     )

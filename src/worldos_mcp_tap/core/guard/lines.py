@@ -10,19 +10,26 @@ from .rules import GuardRules
 _PLAIN_START = r"""["“]|[A-Z][a-z]*+[ ,'’!?;]|[A-Z][a-z]*+[:.] """
 _TELLING = 16  # characters are enough to tell most lines from a heartbeat
 
-# Bullets, brackets and emphasis that a model may put before a name.
-_LEAD = r"[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
+# Emoji, bullets, brackets and emphasis that a model may put before a name.
+_LEAD = r"(?:[\u2190-\u27bf\U0001f300-\U0001faff]\ufe0f?)?[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
 _NAME = r"(?:[a-z][\w-]*+\.)?[A-Za-z][A-Za-z0-9-]*+(?:_++[A-Za-z0-9-]++)+"
-_JSON_KEY = r"""(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
-_SCAFFOLDING = rf"""(?ax)
-      [ \t]*+ (?P<fence> `{{3,}}+(?=[^`]) | ~~~(?=[a-z]|\r?\n[a-z{{]) )
-    | [ \t`]*+ (?P<json> (?=[\[\s]*+\{{\s*+(?-x:{_JSON_KEY})) (?=[\[{{]) | (?=\[\s*+(?:"[^"\n]*+",\s*+"|\d++,\s*+\d)) )
-    | (?-x:{_LEAD}) (?P<call> (?-x:{_NAME}`? ?)(?=[({{]) | [a-z]{{2,}}+(?=\((?:["']|[a-z_]++=)) )
-    | (?-x:{_LEAD}) (?P<advisory> (?-x:{_NAME}[*`]{{0,2}}(?: ?:|\])) )
-"""
-_COULD_BECOME_SCAFFOLDING = (
-    rf"(?a){_LEAD}(?:[0-9]++\)|[a-z]++\(\w*+|[\w.-]*+(?:[*`]{{1,2}} ?)?|{_NAME} )\Z|[ \t]*+(?:~~?|~~~\r?\n?)\Z"
-    r"""|[ \t`]*+[\[{][\[{\s]*+(?:"[^"\n]*+(?:"[\s,]*+)?|'\w*+'? ?|[a-z_]++(?:: ?)?|\d++(?:,\s*+)?)?\Z"""
+_JSON_OBJECT = r"""[\[\s]*+\{\s*+(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
+_JSON_ARRAY = r"""\[\s*+(?:"[^"\n]*+",\s*+"|\d++,[\d,.\s]*+\])"""
+_SCAFFOLDING = "|".join(
+    [
+        r"(?a)[ \t]*+(?P<fence>`{3,}+(?=[^`])|~~~(?=[a-z]|\r?\n[a-z{]))",  # a bare ~~~ divides scenes
+        rf"[ \t`]*+(?=[\[{{])(?P<json>(?={_JSON_OBJECT}|{_JSON_ARRAY}))",
+        rf"""{_LEAD}(?P<call>{_NAME}`? ?(?=[({{])|[a-z]{{2,}}+(?=\((?:["']|[a-z_]++=)))""",
+        rf"{_LEAD}(?P<advisory>{_NAME}[*`]{{0,2}}(?: ?:|\]))",
+    ]
+)
+# Every start of the above that runs into the end of the text.
+_COULD_BECOME_SCAFFOLDING = "|".join(
+    [
+        r"(?a)[ \t]*+(?:~~?|~~~\r?\n?)\Z",
+        r"""[ \t`]*+[\[{][\[{\s]*+(?:"[^"\n]*+(?:"[\s,]*+)?|'\w*+'? ?|[a-z_]++(?:: ?)?|\d[\d,.\s]*+)?\Z""",
+        rf"{_LEAD}(?:[0-9]++\)|[a-z]++\(\w*+|[\w.-]*+(?:[*`]{{1,2}} ?)?|{_NAME} )\Z",
+    ]
 )
 _GROUPS = {"fence": "code", "json": "code", "call": "calls", "advisory": "calls"}
 _BRACKET_OR_QUOTE = r'\\[^\n]?|["\n(){}\[\]]'

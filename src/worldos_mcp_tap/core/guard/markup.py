@@ -12,9 +12,11 @@ def _names(text: str) -> frozenset[str]:
 
 # After one of these, the model is no longer writing prose. Any name with `_` or `:` in it is one too.
 _TOOL_MARKUP = _names("arguments content function functions invoke kind message note parameter payload speaker text")
-_HIDDEN = _names("""
-    analysis internal notes ooc plan planning reasoning reflection scratchpad script secret style system-reminder think
-    thinking thought thoughts
+# These go with their bodies. The second lot are ordinary words too, and "<Secret>" may head something in the story.
+_HIDDEN = _names("script style thinking")
+_HIDDEN_UNLESS_A_TITLE = _names("""
+    analysis internal notes ooc plan planning reasoning reflection scratchpad secret system-reminder think thought
+    thoughts
 """)
 _WRAPPERS = _names("dialogue narration response scene")
 _BREAKING = _names("blockquote br div h1 h2 h3 h4 h5 h6 hr li p tr")
@@ -94,23 +96,19 @@ class MarkupFilter:
         after = re.compile(_AFTER_NAME).match(tag.string, tag.end())
         assert after
         words, mark = after[1].lower().replace("/", " ").split(), after[2]
-        is_hidden = self._html and name.rpartition(":")[2] in _HIDDEN
-        stops = self._tool_markup and not is_hidden and _is_tool_markup(spelling, is_surely_a_tag=closes or mark == "=")
-        # "<I am here>" and "<Thinking of you>" are how fiction writes telepathy. A tag has a tag's grammar.
-        is_tag = (
-            (mark == "=" and bool(words))
-            or (mark == ">" and _BARE_ATTRIBUTES.issuperset(words))
-            or (
-                is_hidden
-                and name in ("script", "style", "thinking")
-                and not spelling.istitle()
-                and after[0][:1].isspace()
-            )
+        is_word = spelling.istitle() and not closes and mark != "="
+        is_hidden = self._html and (
+            name.rpartition(":")[2] in _HIDDEN or (name in _HIDDEN_UNLESS_A_TITLE and not is_word)
         )
+        stops = self._tool_markup and not is_hidden and not is_word and _is_tool_markup(spelling)
+        # "<I am here>" and "<Thinking of you>" are how fiction writes telepathy. A tag has a tag's grammar.
+        is_tag = (mark == "=" and bool(words)) or (mark == ">" and _BARE_ATTRIBUTES.issuperset(words))
+        is_tag = is_tag or (name in _HIDDEN and not spelling.istitle() and after[0][:1].isspace())
         if not is_tag and not mark and last:
             return "stopped" if stops or is_hidden or (closes and self._tool_markup) else "prose"
         if not (stops or is_hidden or (self._html and (name in _OTHER_TAGS or name in _BREAKING))):
-            return "prose" if mark or (after[0] and name not in _TOOL_MARKUP) else "undecided"
+            could_be_ours = not after[0] or name in _TOOL_MARKUP or name in _HIDDEN_UNLESS_A_TITLE
+            return "undecided" if could_be_ours and not mark and not last else "prose"
         if not is_tag:
             return "prose" if mark else "undecided"
         if is_hidden and not closes and (name == "script" or not after[0].endswith("/>")):
@@ -152,7 +150,5 @@ class MarkupFilter:
         return found.end()
 
 
-def _is_tool_markup(spelling: str, is_surely_a_tag: bool) -> bool:
-    if spelling.lower() in _TOOL_MARKUP:
-        return is_surely_a_tag or not spelling.istitle()  # "<Message>" may head one in the story
-    return re.fullmatch(r"[a-z][a-z0-9-]*[_:][a-z][\w:-]*", spelling) is not None
+def _is_tool_markup(spelling: str) -> bool:
+    return spelling.lower() in _TOOL_MARKUP or re.fullmatch(r"[a-z][a-z0-9-]*[_:][a-z][\w:-]*", spelling) is not None
