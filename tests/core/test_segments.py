@@ -221,6 +221,11 @@ def test_the_line_limit(excess):
     assert ["32 MiB" in notice.message for notice in of_type(events, Notice)] == [True] * excess
 
 
+def test_a_delta_past_the_line_limit_counts_as_lost():
+    lines = [*s.half_written(DOOR), s.delta('", "reason": "' + "x" * limits.LINE_BYTES), s.delta(" SECRET words")]
+    assert "SECRET" not in ever_written(events_of(lines))
+
+
 @pytest.mark.parametrize(("more", "left"), [({}, [DOOR]), ({"error": True}, []), ({"parent": "agent"}, [])])
 def test_a_long_answer_is_read_as_a_short_one_is(more, left):
     long_answer = s.answer(content="🐉" * 300_000, tool_use_result=[{}] * 9, **more)

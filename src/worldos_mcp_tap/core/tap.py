@@ -29,6 +29,7 @@ class Tap:
         for lines in self._lines.feed(data):
             if lines is None:
                 self._events.append(_LONG_LINE)
+                self._turn.lose_delta()  # it may have been one
             else:
                 self._take_lines(lines)
         return self._drain()

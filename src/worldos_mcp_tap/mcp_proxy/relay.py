@@ -7,6 +7,7 @@ descriptors are never made non-blocking. The event loop only supervises.
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from io import BytesIO
 
 import anyio
 
@@ -84,15 +85,20 @@ async def _in_thread(work: Callable[[], object]) -> None:
 def _pump(source: int, sink: int, look: Callable[[bytes], bytes]) -> None:
     """Until either end closes. A line past the limit is passed on in pieces, unseen."""
     line, is_too_long = bytearray(), False
+
+    def pass_on() -> None:
+        message = bytes(line)
+        line.clear()
+        with suppress(Exception):  # a fault of ours must not cost the game a message
+            message = message if is_too_long else look(message)
+        write_all(sink, message)
+
     with suppress(OSError):
         while data := read_some(source):
-            *ends, start = data.split(b"\n")
-            for end in ends:
-                line += end + b"\n"
-                write_all(sink, bytes(line) if is_too_long else look(bytes(line)))
-                line, is_too_long = bytearray(), False
-            line += start
-            if is_too_long or len(line) > limits.LINE_BYTES:
-                write_all(sink, bytes(line))
-                line, is_too_long = bytearray(), True
-        write_all(sink, bytes(line) if is_too_long else look(bytes(line)))
+            for piece in BytesIO(data):
+                line += piece
+                is_too_long = is_too_long or len(line) > limits.LINE_BYTES
+                if is_too_long or piece.endswith(b"\n"):
+                    pass_on()
+                is_too_long = is_too_long and not piece.endswith(b"\n")
+        pass_on()

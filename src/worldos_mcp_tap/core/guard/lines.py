@@ -140,10 +140,10 @@ class LineFilter:
         return end or len(text)
 
     def _skip_blank_lines(self, text: str, at: int) -> int:
-        if text[at] in "\r\n":
-            return at + 1
+        if not (words := re.compile(r"[^\r\n]").search(text, at)):
+            return len(text)
         self._state = "start"
-        return at
+        return words.start()
 
     def _end_drop(self) -> None:
         self._depth, self._in_string = 0, False
