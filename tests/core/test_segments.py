@@ -154,6 +154,20 @@ def test_a_finished_call_counts_when_its_answer_comes_after_the_connection_broke
     assert texts(play(lines)) == [DOOR]
 
 
+@pytest.mark.parametrize(
+    "sign",
+    [
+        s.row("system", subtype="api_retry"),
+        s.message_start("msg_2"),
+        s.event("message_stop", {"abandoned_blocks": {"from_block_index": 0}}),
+    ],
+)
+def test_a_call_that_was_written_but_never_sent_goes_as_soon_as_that_shows(sign):
+    lines = [*s.call(narration(DOOR))[:-5], s.block_stop()]
+    assert reasons(events_of([*lines, *s.message_end()], finish=False)) == []
+    assert reasons(events_of([*lines, sign], finish=False)) == ["cut"]
+
+
 def test_a_late_message_delta_belongs_to_its_own_message():
     late = s.message_end("max_tokens", 7, api_message_id="msg_dead")
     lines = s.call(narration(BELL))

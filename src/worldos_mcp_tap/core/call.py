@@ -20,6 +20,7 @@ class Call:
         self.origin = Origin(None, None)
         self.segment: Segment | None = None
         self.text = ""  # the final prose, kept only for a reply to be compared with
+        self.stopped_whole = False
         self.confirmed = False
         self.held_bytes = 0
         self._rules = rules

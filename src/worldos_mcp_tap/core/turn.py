@@ -54,7 +54,7 @@ class Turn:
             self._replies.note_logged(call.text)
 
     def end(self, outcome: Outcome) -> None:
-        self._cut_open_blocks()
+        self._finish_message()
         for id in list(self.calls.awaited):
             self.calls.drop(id, "unanswered")
         if self._replies:
@@ -87,29 +87,28 @@ class Turn:
                     block.feed(fragment)
 
     def _block_stop(self, event: Row, row: Row) -> None:
-        # The CLI stops dead blocks too, so a call is left open unless its arguments were seen to close.
         index = event.get("index")
         if isinstance(index, int) and isinstance(call := self.open_blocks.get(index), Call):
             call.feed("")
-            if call.written:
-                del self.open_blocks[index]
+            # The CLI stops dead blocks too. An SDK sends no final input, so there a stop is all that a call gets.
+            call.stopped_whole = call.written
 
     def _message_delta(self, event: Row, row: Row) -> None:
         message = self._message(string_at(row, "api_message_id"))
         stop_reason = string_at(object_at(event, "delta"), "stop_reason")
         if stop_reason and message is self._streaming:
-            self._cut_open_blocks()
-            message.finished = True
+            self._finish_message()
         self._count(message, stop_reason, object_at(event, "usage"))
 
     def _message_stop(self, event: Row, row: Row) -> None:
         if self._message(string_at(row, "api_message_id")) is not self._streaming:
             return
-        self._cut_open_blocks()
-        self._streaming.finished = True
-        first = object_at(row, "abandoned_blocks").get("from_block_index")
-        if self._replies and isinstance(first, int):
-            self._replies.retract_from([b for index, b in self._streaming.text_blocks.items() if index >= first], "cut")
+        self._finish_message()
+        if isinstance(first := object_at(row, "abandoned_blocks").get("from_block_index"), int):
+            for index in [index for index in self.open_blocks if index >= first]:
+                self._cut(index)
+            if self._replies:
+                self._replies.retract_from([b for at, b in self._streaming.text_blocks.items() if at >= first], "cut")
 
     def _assistant(self, body: Row, row: Row) -> None:
         whole = object_at(row, "message") or row
@@ -184,22 +183,25 @@ class Turn:
             if self._replies:
                 self._replies.supersede(set(row_uuids))
 
+    def _finish_message(self) -> None:
+        self._streaming.finished = True
+        for index, block in list(self.open_blocks.items()):
+            if not (isinstance(block, Call) and block.stopped_whole):
+                self._cut(index)
+
     def _abandon(self) -> None:
-        """No more of the streaming message will come. Calls that it finished still count."""
-        self._cut_open_blocks()
+        """No more of the streaming message will come. Calls whose final input has come still count."""
+        for index in list(self.open_blocks):
+            self._cut(index)
         if self._replies and not self._streaming.finished:
             self._replies.retract_from(self._streaming.text_blocks.values(), "cut")
 
-    def _cut_open_blocks(self) -> None:
-        for index in list(self.open_blocks):
-            self._cut(index)
-
     def _cut(self, index: int) -> None:
         block = self.open_blocks.pop(index, None)
-        if isinstance(block, Call):
-            self.calls.drop(block.id, "cut")
-        elif block:
+        if isinstance(block, TextBlock):
             block.retract_unclosed()
+        elif block and not block.confirmed:
+            self.calls.drop(block.id, "cut")
 
 
 # Each takes the API's event (the row itself, if it wraps none), and the row.
