@@ -40,6 +40,8 @@ worldos_tap() {
     _worldos_tap_marker=$(mktemp "${TMPDIR:-/tmp}/worldos-tap.XXXXXX"); then
     (
       set -o pipefail
+      # The tap outlives Ctrl-C. Unless this shell dies of it as the command did, bash would carry on with the wrapper.
+      trap '[ "$?" -ne 130 ] || exec sh -c "kill -INT \$\$"' INT
       (_worldos_tap_run "$@") | _worldos_tap_read
     )
   else
@@ -70,9 +72,11 @@ _worldos_tap_add_flag() {
   if [ -n "$flag" ]; then _worldos_tap_argv+=("$flag"); fi
 }
 
-# If the tap is killed, a plain copy takes over the same pipe. The CLI would not notice that nobody was reading.
+# If the tap is killed, a new one takes over the same pipe, and failing that a plain copy. The CLI would not notice that
+# nobody was reading.
 _worldos_tap_read() {
   worldos-tap --while-exists "$_worldos_tap_marker" ||
+    { [ "$?" -eq 137 ] && worldos-tap --while-exists "$_worldos_tap_marker"; } ||
     worldos-tap --while-exists "$_worldos_tap_marker" --beats off ||
     cat || true
 }

@@ -112,6 +112,7 @@ def test_axe_finds_no_violation(page, processes, npm_file, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 600})
     open_viewer(page, processes.serve(command="demo"))
+    page.get_by_text("Esc interrupts").wait_for()
     act(page, "I knock.")
     for passages in (1, 3):
         until(page, f"onScreen().length >= {passages}")

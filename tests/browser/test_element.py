@@ -109,13 +109,13 @@ def test_no_grapheme_is_split(page, tap):
 
 
 def test_markup_is_text_and_emphasis_is_shown(page, viewer):
-    text = "<img src=x onerror=alert(1)> A **cold *and* wet** _key_, 2 * 3, a_b_c.\n\n*Run. Now!*\nGo *on."
+    text = "<img src=x onerror=alert(1)> A **cold *and* wet** _key_, 2 * 3, a_b_c.\n\n*Run. **Now** go!*\nGo *on."
     run("--guard", "off", input=b"".join(s.call({"kind": "dialogue", "speaker": "<b>Mara</b>", "text": text}, size=2)))
-    expected = "<b>Mara</b>|<img src=x onerror=alert(1)> A cold and wet key, 2 * 3, a_b_c.|Run. Now!\nGo *on."
+    expected = "<b>Mara</b>|<img src=x onerror=alert(1)> A cold and wet key, 2 * 3, a_b_c.|Run. Now go!\nGo *on."
     until(page, "preview()", [expected])
     assert page.locator("img, b").count() == 0
-    assert page.locator("strong").all_text_contents() == ["cold and wet"]
-    assert page.locator("em").all_text_contents() == ["and", "key", "Run. Now!"]
+    assert page.locator("strong").all_text_contents() == ["cold and wet", "Now"]
+    assert page.locator("em").all_text_contents() == ["and", "key", "Run. Now go!"]
 
 
 def test_a_row_takes_the_place_of_just_its_segment_with_the_guarded_text(page, tap):
@@ -166,6 +166,13 @@ def test_a_segment_that_stalls_gives_way_to_its_row(page, tap):
     until(page, "[onScreen(), preview()]", [[DOOR], []])
     send(tap, *lines[11:], *s.call(s.narration(BELL), "next"))
     until(page, "onScreen()", [DOOR, BELL])
+
+
+def test_a_replys_row_stands_for_all_of_its_scenes(page, viewer):
+    reply = f"<scene>{DOOR}</scene> Then: <scene>{BELL}</scene>"
+    run("--reply-text", "on", input=b"".join([*s.reply(reply), s.result()]))
+    settle(page, reply)
+    until(page, "[onScreen(), preview()]", [[f"{DOOR}|{BELL}"], []])
 
 
 def test_rows_that_the_guard_emptied_or_that_never_streamed(page, tap):

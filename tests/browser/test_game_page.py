@@ -77,6 +77,9 @@ def test_the_scene_unfolds_and_its_row_takes_its_place(page, game, processes):
     send(tap, *lines[10:], s.result())
     page.evaluate("(text) => void receive({ kind: 'narration', text })", leaky)
     until(page, "[onScreen(), preview()]", [[f"{DOOR} Rain."], []])
+    page.evaluate("() => scene().replaceWith(scene().cloneNode())")
+    until(page, "scene().store.getState().outcome", "ok")
+    assert page.evaluate("scene().store.getState().segments") == []
     assert {len(frame) for frame in frames(page)[1:]} == {1}
 
 

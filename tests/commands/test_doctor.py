@@ -21,7 +21,7 @@ def diagnose(*arguments, **variables):
 def test_a_healthy_lane(state):
     transcript = DATA / "recordings/routine@2.1.358.jsonl"
     faults, everything = diagnose(
-        transcript, "--kinds", "narration", "--", TAP, "mcp", "--", *ENGINE, WORLDOS_LANE="party"
+        transcript, "--kinds", "narration", "--", TAP, "mcp", "--publish", "--", *ENGINE, WORLDOS_LANE="party"
     )
     assert faults == ""
     for line in ("lane = party (from WORLDOS_LANE)", "(from --kinds)", "tools = log_event (from [default] in the"):

@@ -85,10 +85,10 @@ def test_only_the_tools_entry_changes_on_any_page(form):
     assert entry["_meta"] == {"a": 1, "anthropic/alwaysLoad": True}
 
 
-@pytest.mark.parametrize("variables", [{"WORLDOS_LANE": "duo"}, {"WORLDOS_STREAM_GUARD": "bad"}])
-def test_off_or_misconfigured_it_rewrites_nothing(state, variables):
+@pytest.mark.parametrize("flag", ["--lane=duo", "--guard=bad", "--bogus"])
+def test_off_or_misconfigured_it_rewrites_nothing(state, flag):
     data = message(id=1, method="tools/list") + message(id=1, result={"tools": [json.loads(ENTRY)]})
-    assert run("mcp", "--publish", "--", "cat", input=data, **variables).stdout == data
+    assert run("mcp", "--publish", flag, "--", "cat", input=data).stdout == data
     assert not state.exists()
 
 
@@ -116,7 +116,7 @@ def test_publishing_follows_the_engines_answers(state):
 def test_a_running_pipe_always_wins(processes, state, pipe_first):
     starts = [processes.pipe, lambda: processes.pipe("mcp", "--publish", "--", "cat")]
     pipe, proxy = [start() for start in starts] if pipe_first else [start() for start in starts[::-1]][::-1]
-    send(pipe, s.beat("From the pipe."))
+    pipe.communicate(s.beat("From the pipe."))
     send(proxy, call(1, "From the proxy."), message(id=1, result={}))
     proxy.communicate()
     assert (shown(state), len(telemetry(state))) == (["From the pipe."], 1)

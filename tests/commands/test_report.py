@@ -94,6 +94,11 @@ def test_budgets_come_from_the_lanes_file(record, tmp_path):
     assert run("report", "--check", "--config", tmp_path / "lanes.toml").returncode == 1
 
 
+def test_the_check_says_when_failures_may_flatter_it(record):
+    record(attempt(1, None, 1, outcome="error"), attempt(2, None, 1, outcome="aborted"), attempt(2, 5))
+    assert b"1 of 2 beats never ended well" in run("report", "--check").stderr
+
+
 def test_the_check_fails_with_no_beats():
     done = run("report", "--check")
     assert done.returncode == 1

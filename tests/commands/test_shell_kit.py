@@ -100,9 +100,18 @@ def test_a_killed_tap_does_not_lose_the_rest(processes, state):
     wrapper = processes.start(*command("f() { sleep 600 2>&- & cat; return 5; }; worldos_tap f"))
     send(wrapper, *s.half_written(DOOR))
     os.kill(sidecar(state)[0]["pid"], signal.SIGKILL)
-    send(wrapper, result := s.result())
+    send(wrapper, *s.call(s.narration(DOOR))[-5:], s.result())
     wrapper.stdin.close()
-    assert (result[:16], wrapper.wait(PATIENCE_S)) == (b'{"type":"result"', 5)
+    assert (wrapper.wait(PATIENCE_S), shown(state), sidecar(state)[-1]["outcome"]) == (5, [DOOR], "ok")
+
+
+@pytest.mark.parametrize("options", ["", "set +e; "])
+def test_ctrl_c_stops_the_wrapper_as_it_would_without_the_kit(processes, options):
+    script = command(f"{options}f() {{ cat; }}; worldos_tap f || true; echo carried on")
+    wrapper = processes.start(*script, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    send(wrapper)
+    os.killpg(wrapper.pid, signal.SIGINT)
+    assert (wrapper.wait(PATIENCE_S), wrapper.stdout.read()) == (-signal.SIGINT, b"")
 
 
 @needs_jq

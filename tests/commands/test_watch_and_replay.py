@@ -79,7 +79,7 @@ def test_replay_pauses_before_deltas_only(monkeypatch):
     [
         (["replay", "missing.jsonl"], "missing.jsonl: No such file"),
         (["replay", __file__], "not a transcript"),
-        (["replay", __file__, "--speed", "0"], "above 0"),
+        (["replay", __file__, "--speed", "1e-320"], "not a speed"),
         (["replay"], "FILE"),
         (["watch", "--state-dir", __file__], "Not a directory"),
         (["contract", "--x"], "--x"),
@@ -88,6 +88,7 @@ def test_replay_pauses_before_deltas_only(monkeypatch):
         (["doctor", "missing.jsonl"], "missing.jsonl: No such file"),
         (["doctor", "--lane", "tv"], "not a lane"),
         (["mcp"], "two dashes"),
+        (["mcp", "--", ""], "two dashes"),
     ],
 )
 def test_bad_input_gets_one_clear_line(arguments, cause):

@@ -36,10 +36,13 @@ def test_odd_arguments(source, text):
     assert decoded_in_pieces(source) == decoded_in_pieces([source]) == {"text": text}
 
 
-@pytest.mark.parametrize("source", ['["text"]', '{"text" "a"}', '{"text": "a\nb"}', r'{"text": "\q"}', '{"a": 1,}'])
+@pytest.mark.parametrize(
+    "source", ['["text"]', '{"text" "a"}', '{"text": "a\nb"}', r'{"text": "\q"}', '{"a": 1,}', '{"a": 1_}']
+)
 def test_what_cannot_be_json_is_refused(source):
-    with pytest.raises(ValueError):
-        decoded_in_pieces(source)
+    for pieces in (source, [source]):
+        with pytest.raises(ValueError):
+            decoded_in_pieces(pieces)
 
 
 def test_the_nesting_limit():

@@ -24,6 +24,19 @@ def test_only_what_is_between_the_markers_streams(size):
     assert left(reply, size=size) == ["Rain falls.", "A 🐉."]
 
 
+@pytest.mark.parametrize("start", ["I use `<scene>` tags. SECRET", "<Reasoning><scene>SECRET</scene></Reasoning>"])
+def test_a_marker_that_is_quoted_or_thought_opens_nothing(start):
+    assert left(f"{start} <scene>Rain.</scene>", size=1) == ["Rain."]
+
+
+def test_a_second_opening_marker_starts_the_scene_again():
+    assert left("I use <scene> tags. So: <scene>Rain.</scene>") == ["Rain."]
+
+
+def test_a_scene_is_an_echo_as_it_was_shown_too():
+    assert left("<scene>Rain. Snow.</scene>", "Rain. Stealth check: 17 against DC 15. Snow.") == ["Rain. Snow."]
+
+
 def test_it_is_live_and_guarded():
     lines = s.reply("<scene>Rain falls. Use the spine hook. A dog barks at you</scene>", size=1)
     assert texts(events_of(lines[:-12], finish=False, reply_text=True)) == ["Rain falls. A dog barks at "]

@@ -39,6 +39,8 @@ def _run(command: str, arguments: list[str]) -> int:
     from ..settings import SettingError
 
     try:
+        if sys.stdout is None:
+            raise Refusal("stdout is closed")
         status: int = import_module(f".{command}", __name__).run(arguments)
         sys.stdout.flush()
         return status

@@ -11,14 +11,14 @@ from ..demo.app import make_demo
 from ..demo.player import Player
 from ..pipe.stderr import say
 from ..viewer import server
-from .options import Parser, positive_number
+from .options import Parser, speed
 from .serve import add_port, listen
 
 
 def run(arguments: list[str]) -> int:
     parser = Parser("demo")
     add_port(parser)
-    parser.add_argument("--speed", type=positive_number, default=1, help="2 plays twice as fast")
+    parser.add_argument("--speed", type=speed, default=1, help="2 plays twice as fast")
     parser.add_argument("--no-open", action="store_true", help="do not open a browser")
     options = parser.parse_args(arguments)
     listener, address = listen(options.port)

@@ -15,10 +15,11 @@ def run(arguments: list[str]) -> int:
     parser = Parser("mcp", ALL_SETTINGS, "worldos-tap mcp [--publish] [SETTING ...] -- ENGINE ...")
     parser.add_argument("--publish", action="store_true", help="write each call to the sidecar, unless a pipe does")
     own, command = split_at_dashes(arguments)
-    options = parser.parse_known_args(own)[0] if not command else parser.parse_args(own)
-    if not command:
+    if not command or not command[0]:
+        parser.parse_known_args(own)  # for --help
         raise Refusal("give the engine's command after two dashes: worldos-tap mcp -- python engine.py")
     try:
+        options = parser.parse_args(own)
         settings: Settings | None = parser.settings(options)
     except SettingError as error:
         say(f"{error}; running the engine with no proxy")  # a game with no engine would be a broken game

@@ -45,11 +45,11 @@ def split_at_dashes(arguments: list[str]) -> tuple[list[str], list[str]]:
     return arguments[:at], arguments[at + 1 :]
 
 
-def positive_number(text: str) -> float:
+def speed(text: str) -> float:
     with suppress(ValueError):
-        if (number := float(text.replace(",", "."))) > 0:
+        if (number := float(text.replace(",", "."))) >= 0.001:
             return number
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    raise argparse.ArgumentTypeError(f"{text!r} is not a speed; use a number from 0.001, where 1 is normal")
 
 
 def port_number(text: str) -> int:

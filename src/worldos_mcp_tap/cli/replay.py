@@ -8,13 +8,13 @@ from ..core import limits
 from ..core.rows import parse_row
 from ..demo.pace import paced
 from . import Refusal
-from .options import Parser, positive_number
+from .options import Parser, speed
 
 
 def run(arguments: list[str]) -> int:
     parser = Parser("replay")
     parser.add_argument("file", metavar="FILE", help="output of claude -p --output-format stream-json")
-    parser.add_argument("--speed", type=positive_number, default=1, help="1 is a delta every 20 ms (the default)")
+    parser.add_argument("--speed", type=speed, default=1, help="1 is a delta every 20 ms (the default)")
     options = parser.parse_args(arguments)
     with open(options.file, "rb") as file:
         lines = iter(partial(file.readline, limits.LINE_BYTES), b"")

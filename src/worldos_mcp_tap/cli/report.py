@@ -47,6 +47,8 @@ def run(arguments: list[str]) -> int:
             ledger.fill(options.ledger, options.run_id, summaries)
         except ledger.LedgerError as error:
             raise Refusal(str(error)) from None
+    if options.check and (failed := sum(summary.failed for summary in summaries.values())):
+        say(f"{failed} of {len(beats)} beats never ended well; one that fails early counts as a short wait")
     over = {type: summary for type, summary in summaries.items() if options.check and not summary.ok}
     for type, summary in over.items():
         say(f"{type} beats are over budget: p95 is {summary.p95_s:g} s, and the budget {summary.budget_s:g} s")

@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import os
 import re
 import socket
 from pathlib import Path
@@ -26,11 +27,11 @@ def run(arguments: list[str]) -> int:
     settings = parser.settings(options)
     sidecar = Path(sidecar_path(readable_state_dir(settings)))
     listener, address = listen(options.port)
-    story = options.chronicle and options.chronicle.expanduser()
+    story = options.chronicle and Path(os.path.expanduser(options.chronicle))
     for name, path in (("sidecar", sidecar), ("chronicle", story)):
         if path and not path.exists():
             say(f"waiting for the {name}: {path} does not exist yet")
-    chronicle = story and Chronicle(story, settings.rules().guard, say)
+    chronicle = Chronicle(story, settings.rules().guard, say) if story else None
     app = make_app(Hub(str(sidecar), say), chronicle, options.allow_origin, [page()])
     server.run(app, listener, lambda: print(f"The story is at {address}", flush=True), lambda: None)
     return 0

@@ -10,7 +10,7 @@ from .text import split_half_pair
 # A top-level key, more of its value, and whether the value starts and ends here. What is not a string reads as "".
 Piece = tuple[str, str, bool, bool]
 
-_TOKEN = re.compile(r"[ \t\r\n]*+([-+.\w]++|[^ \t\r\n])", re.ASCII)
+_TOKEN = re.compile(r"[ \t\r\n]*+([-+.0-9A-Za-z]++|[^ \t\r\n])")
 _NESTED_TOKEN = re.compile(r'[^"{}\[\]]*+(.)')
 # The usual spelling of a member whose value is a string: as far as its opening quote, or all of a short plain one.
 _STRING_MEMBER = re.compile(r' ?([{,]) ?"([a-z_]{1,64})": ?"(?:([ !#-[\]-~]{0,64}+)")?')

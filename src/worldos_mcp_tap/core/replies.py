@@ -6,16 +6,17 @@ from collections.abc import Container, Iterable
 from . import limits
 from .echoes import EchoFilter, outline
 from .events import Notice, Reason
+from .guard import HIDDEN_ELEMENTS, clean
 from .segment import TOO_LONG, Origin, Outbox, Segment
 from .text import Digest, mend, split_half_pair
 
-# Where we are, and the markers that lead elsewhere. A scene drafted inside thinking is not a scene.
+# Where we are, and the markers that lead elsewhere. A marker in backticks, or in thinking, opens no scene.
 _MOVES = {
-    "outside": {"<scene>": "scene", "<thinking>": "thinking", "<think>": "thinking"},
-    "thinking": {"</thinking>": "outside", "</think>": "outside"},
-    "scene": {"</scene>": "outside"},
+    "outside": {"<scene>": "scene", "`<scene>": "outside"} | {f"<{name}>": "thinking" for name in HIDDEN_ELEMENTS},
+    "thinking": {f"</{name}>": "outside" for name in HIDDEN_ELEMENTS},
+    "scene": {"</scene>": "outside", "<scene>": "scene"},
 }
-_LONGEST_MARKER = len("</thinking>")
+_LONGEST_MARKER = max(map(len, _MOVES["thinking"]))
 
 
 class Scene:
@@ -62,8 +63,9 @@ class Replies:
 
     def note_logged(self, text: str) -> None:
         """The engine has accepted this text, so no reply may show it again, nor go on showing it."""
-        logged = outline(text)
-        self._logged = f"{self._logged}{logged}\n"[-limits.COMPARED_CHARACTERS :]
+        forms = dict.fromkeys(map(outline, (text, clean(text, self.outbox.guard))))  # as written, and as shown
+        logged = "".join(f"{form}\n" for form in forms)
+        self._logged = (self._logged + logged)[-limits.COMPARED_CHARACTERS :]
         for scene in list(self._scenes):
             if scene.segment.closed and (shown := outline(scene.start)) != "|" and shown in logged:
                 self.retract(scene, "superseded")
@@ -110,9 +112,8 @@ class TextBlock:
         while marker := re.compile("|".join(_MOVES[self._place]), re.I | re.A).search(text, at):
             self._take(text[at : marker.start()], marker[0])
             at = marker.end()
-        hold = text.rfind("<", max(at, len(text) - _LONGEST_MARKER))
-        if hold < 0 or not any(marker.startswith(text[hold:].lower()) for marker in _MOVES[self._place]):
-            hold = len(text)
+        openers = re.compile("[<`]").finditer(text, max(at, len(text) - _LONGEST_MARKER))
+        hold = next((opener.start() for opener in openers if self._could_be_marker(text[opener.start() :])), len(text))
         self._take(text[at:hold], "")
         self._held = text[hold:] + half_pair
 
@@ -136,9 +137,14 @@ class TextBlock:
             self._replies.retract(self._scene, "cut")
         self._scene, self._stalled = None, True
 
+    def _could_be_marker(self, start: str) -> bool:
+        return any(marker.startswith(start.lower()) for marker in _MOVES[self._place])
+
     def _take(self, text: str, marker: str) -> None:
         self._source.add((text + marker).encode())
-        if self._scene:
+        if self._scene and marker.lower() == "<scene>":  # the first was only mentioned
+            self._replies.retract(self._scene, "revised")
+        elif self._scene:
             self._scene.write(text, last=bool(marker))
             if self._scene.size > limits.SEGMENT_BYTES:
                 self._replies.outbox.add(Notice(TOO_LONG))

@@ -19,9 +19,12 @@ _USE_THE_PROXY = "Put `worldos-tap mcp --` before the engine's command in the MC
 
 
 def check_engine(command: Sequence[str], rules: Rules) -> Iterator[Finding]:
-    with tempfile.TemporaryFile("w+", errors="replace") as stderr:
+    with tempfile.TemporaryFile("w+", errors="replace") as stderr, tempfile.TemporaryDirectory() as scratch:
+        # The command may be a proxy that publishes, and this is not a beat.
+        environment = os.environ | {"WORLDOS_STATE_DIR": scratch}
+        server = StdioServerParameters(command=command[0], args=list(command[1:]), env=environment)
         try:
-            tools = anyio.run(_list_tools, command, stderr)
+            tools = anyio.run(_list_tools, server, stderr)
         except Exception as error:
             stderr.seek(0)
             cause = stderr.read().strip().rpartition("\n")[2] or _cause(error)
@@ -59,8 +62,7 @@ def _check_tool(tool: Tool, rules: Rules) -> Iterator[Finding]:
             yield note(f"The DM may spend a round trip looking {tool.name} up.", remedy)
 
 
-async def _list_tools(command: Sequence[str], stderr: TextIO) -> list[Tool]:
-    server = StdioServerParameters(command=command[0], args=list(command[1:]), env=dict(os.environ))
+async def _list_tools(server: StdioServerParameters, stderr: TextIO) -> list[Tool]:
     tools: list[Tool] = []
     with anyio.fail_after(_TIMEOUT_S):
         # The handshake that every engine knows, old or new.

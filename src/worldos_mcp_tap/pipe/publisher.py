@@ -38,7 +38,7 @@ class Publisher:
     def publish(self, step: Callable[[Tap], list[Event]]) -> None:
         """Takes one step with the core, and writes down what came of it."""
         try:
-            if not self._is_pipe and self._is_displaced() and is_held_by_a_pipe(self._state_dir):
+            if not self._is_pipe and self._is_displaced():
                 self._stop()
             if self._attempt and (events := step(self._tap)):
                 self._write(events)

@@ -36,7 +36,7 @@ def fill(path: str, run_id: str, summaries: Mapping[str, Summary]) -> None:
             _add_columns(ledger)
             _fill_row(ledger, run_id, figures)
             ledger.execute("COMMIT")
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeError) as error:
         cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0), f"cannot be filled ({error})")
         raise LedgerError(f"the ledger {path} {cause}; nothing was written") from None
 

@@ -34,10 +34,12 @@ class TimedBeat:
     scene_characters: float
     duration: float
     is_burst: bool
+    ended_well: bool
     attempts: int = 1
 
     def join(self, retry: "TimedBeat") -> None:
         self.attempts += 1
+        self.ended_well |= retry.ended_well
         self.first_prose = min(self.first_prose, retry.first_prose)
         self.duration = max(self.duration, retry.duration)
         if (retry.scene_characters, -retry.scene) > (self.scene_characters, -self.scene):
@@ -99,4 +101,5 @@ def _attempt(row: Row, now: float, path: str) -> TimedBeat:
         characters if type(characters) in _NUMBER else 0,
         duration,
         row.get("delivery") == "burst",
+        row.get("outcome") == "ok",
     )

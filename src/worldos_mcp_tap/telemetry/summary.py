@@ -13,6 +13,7 @@ class Summary:
     beats: int
     without_prose: int
     retried: int
+    failed: int
     in_a_burst: int
     p50_s: float
     p95_s: float
@@ -53,6 +54,7 @@ def _summary(beats: Sequence[TimedBeat], budget: float) -> Summary:
         beats=len(beats),
         without_prose=sum(beat.first_prose == inf for beat in beats),
         retried=sum(beat.attempts > 1 for beat in beats),
+        failed=sum(not beat.ended_well for beat in beats),
         in_a_burst=sum(beat.is_burst for beat in beats),
         p50_s=nearest_rank(waits, 50),
         p95_s=nearest_rank(waits, 95),

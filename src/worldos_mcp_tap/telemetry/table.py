@@ -12,6 +12,7 @@ _ROWS: dict[str, Callable[[Summary], str]] = {
     "beats": lambda s: f"{s.beats:,}",
     "  with no prose": lambda s: f"{s.without_prose:,}",
     "  retried": lambda s: f"{s.retried:,}",
+    "  failed": lambda s: f"{s.failed:,}",
     "  in one burst": lambda s: f"{s.in_a_burst:,}",
     "first prose, p50": lambda s: f"{s.p50_s:.1f} s",
     "first prose, p95": lambda s: f"{s.p95_s:.1f} s",

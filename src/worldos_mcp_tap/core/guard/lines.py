@@ -14,10 +14,12 @@ _TELLING = 16  # characters are enough to tell most lines from a heartbeat
 _LEAD = r"(?:[\u2190-\u27bf\U0001f300-\U0001faff]\ufe0f?)?[ \t>*_`#\[(•-]*+(?:[0-9]++[.)] `?)?"
 _NAME = r"(?:[a-z][\w-]*+\.)?[A-Za-z][A-Za-z0-9-]*+(?:_++[A-Za-z0-9-]++)+"
 _JSON_OBJECT = r"""[\[\s]*+\{\s*+(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
-_JSON_ARRAY = r"""\[\s*+(?:"[^"\n]*+",\s*+"|\d++,[\d,.\s]*+\])"""
+_JSON_ARRAY = r"""\[\s*+(?:"[^"\n]*+",\s*+"|\d++,[\d,.\s]*+\])|\[\r?\n\s*+\""""
+_BACKTICKS = "`{3,16}+"
 _SCAFFOLDING = "|".join(
     [
-        r"(?a)[ \t]*+(?P<fence>`{3,}+(?=[^`])|~~~(?=[a-z]|\r?\n[a-z{]))",  # a bare ~~~ divides scenes
+        # A bare ~~~ divides scenes, unless code comes straight after it.
+        rf"(?a)[ \t]*+(?P<fence>{_BACKTICKS}(?=[^`])|~~~(?= ?[a-z]++\r?\n|\r?\n(?:[{{\[]|[a-z_]++ ?[:=(])))",
         rf"[ \t`]*+(?=[\[{{])(?P<json>(?={_JSON_OBJECT}|{_JSON_ARRAY}))",
         rf"""{_LEAD}(?P<call>{_NAME}`? ?(?=[({{])|[a-z]{{2,}}+(?=\((?:["']|[a-z_]++=)))""",
         rf"{_LEAD}(?P<advisory>{_NAME}[*`]{{0,2}}(?: ?:|\]))",
@@ -26,7 +28,7 @@ _SCAFFOLDING = "|".join(
 # Every start of the above that runs into the end of the text.
 _COULD_BECOME_SCAFFOLDING = "|".join(
     [
-        r"(?a)[ \t]*+(?:~~?|~~~\r?\n?)\Z",
+        r"(?a)[ \t]*+(?:~~?|~~~ ?[a-z]*+\r?|~~~\r?\n[a-z_]*+ ?)\Z",
         r"""[ \t`]*+[\[{][\[{\s]*+(?:"[^"\n]*+(?:"[\s,]*+)?|'\w*+'? ?|[a-z_]++(?:: ?)?|\d[\d,.\s]*+)?\Z""",
         rf"{_LEAD}(?:[0-9]++\)|[a-z]++\(\w*+|[\w.-]*+(?:[*`]{{1,2}} ?)?|{_NAME} )\Z",
     ]
@@ -55,24 +57,37 @@ class LineFilter:
         self._after_blank_line = True
 
     def feed(self, text: str, last: bool) -> str:
-        if self._state == "prose" and "\n" not in text:
+        if self._state == "prose" and not self._held and "\n" not in text and "`" not in text:
             return text
         text, self._held = self._held + text, ""
-        released, at = [], 0
+        released, at, backtick = [], 0, -1
         while at < len(text):
-            if self._state == "start" and (plain := self._plain_lines.match(text, at)):
+            if backtick < at:  # a fence may open in the middle of a line
+                backtick = found if (found := text.find("`", at)) >= 0 else len(text)
+            if self._state == "start" and (plain := self._plain_lines.match(text, at, backtick)):
                 released.append(lines := plain[0])
                 self._after_blank_line = lines[-2:] in ("\n", "\n\n")
                 self._state, at = "start" if lines[-1] == "\n" else "prose", plain.end()
             elif self._state == "start":
                 at = self._start_line(text, at, last)
+            elif self._state == "prose" and at == backtick:
+                at, shown = self._take_backticks(text, at, last)
+                released.append(shown)
             elif self._state == "prose":
-                end = text.find("\n", at) + 1
-                released.append(text[at : end or None])
-                self._state, at = ("start", end) if end else ("prose", len(text))
+                end = text.find("\n", at, backtick) + 1
+                released.append(text[at : end or backtick])
+                self._state, at = ("start", end) if end else ("prose", backtick)
             else:
                 at = _SKIPS[self._state](self, text, at)
         return "".join(released)
+
+    def _take_backticks(self, text: str, at: int, last: bool) -> tuple[int, str]:
+        if text.startswith("```", at) and "code" in self._shapes:
+            self._state, self._fence = "fence", "```"
+            return at + 3, ""
+        if not last and text[at : at + 3] in ("`", "``"):
+            return self._hold(text[at:], text), ""
+        return at + 1, "`"
 
     def _start_line(self, text: str, at: int, last: bool) -> int:
         head = text[at : at + limits.HELD_CHARACTERS]

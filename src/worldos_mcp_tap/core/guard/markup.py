@@ -12,9 +12,9 @@ def _names(text: str) -> frozenset[str]:
 
 # After one of these, the model is no longer writing prose. Any name with `_` or `:` in it is one too.
 _TOOL_MARKUP = _names("arguments content function functions invoke kind message note parameter payload speaker text")
-# These go with their bodies. The second lot are ordinary words too, and "<Secret>" may head something in the story.
-_HIDDEN = _names("script style thinking")
-_HIDDEN_UNLESS_A_TITLE = _names("""
+# These go with their bodies.
+_ALWAYS_TAGS = _names("script style thinking")
+HIDDEN_ELEMENTS = _ALWAYS_TAGS | _names("""
     analysis internal notes ooc plan planning reasoning reflection scratchpad secret system-reminder think thought
     thoughts
 """)
@@ -96,18 +96,16 @@ class MarkupFilter:
         after = re.compile(_AFTER_NAME).match(tag.string, tag.end())
         assert after
         words, mark = after[1].lower().replace("/", " ").split(), after[2]
-        is_word = spelling.istitle() and not closes and mark != "="
-        is_hidden = self._html and (
-            name.rpartition(":")[2] in _HIDDEN or (name in _HIDDEN_UNLESS_A_TITLE and not is_word)
-        )
+        is_word = spelling.istitle() and not closes and mark != "="  # "<Message>" may head one in the story
+        is_hidden = self._html and name.rpartition(":")[2] in HIDDEN_ELEMENTS
         stops = self._tool_markup and not is_hidden and not is_word and _is_tool_markup(spelling)
         # "<I am here>" and "<Thinking of you>" are how fiction writes telepathy. A tag has a tag's grammar.
         is_tag = (mark == "=" and bool(words)) or (mark == ">" and _BARE_ATTRIBUTES.issuperset(words))
-        is_tag = is_tag or (name in _HIDDEN and not spelling.istitle() and after[0][:1].isspace())
+        is_tag = is_tag or (name in _ALWAYS_TAGS and not spelling.istitle() and after[0][:1].isspace())
         if not is_tag and not mark and last:
             return "stopped" if stops or is_hidden or (closes and self._tool_markup) else "prose"
         if not (stops or is_hidden or (self._html and (name in _OTHER_TAGS or name in _BREAKING))):
-            could_be_ours = not after[0] or name in _TOOL_MARKUP or name in _HIDDEN_UNLESS_A_TITLE
+            could_be_ours = not after[0] or name in _TOOL_MARKUP
             return "undecided" if could_be_ours and not mark and not last else "prose"
         if not is_tag:
             return "prose" if mark else "undecided"

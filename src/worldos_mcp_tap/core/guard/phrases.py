@@ -13,7 +13,8 @@ from .syntax import LONGEST_WORD, PART, is_word, pattern_of, terms_of
 
 CONTEXT = 10  # characters before a phrase that can bear on it
 _SKELETON = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byte in range(256))
-_AFTER_SENTENCE_END = r"""[.!?:…。！？\n][ _"'>#/—–(\[\])]{0,8}\Z"""
+# A quote may close the last sentence, but not open this one: a character can say "Plan: we run."
+_AFTER_SENTENCE_END = r"""(?:[.!?…。！？]["']?|[:\n])[ _>#/—–(\[\])]{0,7}\Z"""
 _REACH = LONGEST_WORD + 8  # past a gap and a word
 _COMMON_WORD = 4  # letters: a word up to this long is taken up only with the start of the word after it
 

@@ -81,7 +81,8 @@ class SentenceFilter:
         sentence = lead_in + phrase
         self._depth = sum(map(sentence.count, "([{")) - sum(map(sentence.count, ")]}"))
         self._is_all_in_brackets = sentence.lstrip("*_")[:1] in ("(", "[", "{")
-        is_label = self._breaks and (takes_line or lead_in.startswith("#"))
+        # A label that starts a further line has that line to itself. On the first, the story may follow it.
+        is_label = self._breaks and (takes_line or lead_in.startswith("#") or (phrase[-1] == ":" and self._kept_any))
         self._dropping = "brackets" if self._depth > 0 else "note" if is_label else "sentence"
         return len(lead_in if self._kept_any else before)
 

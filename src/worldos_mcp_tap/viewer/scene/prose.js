@@ -6,7 +6,7 @@ const PARAGRAPH_BREAK = /[^\S\n]*\n\s*\n\s*|\u2029/;
 const OPENER = String.raw`(?<![*\p{N}])\*{1,3}(?!\*)|(?<![_\p{L}\p{N}])_{1,3}(?!_)`;
 // Bounded, so that a stray mark costs little and cannot slant a whole scene.
 const INNER = String.raw`(?=\S|$)(?:(?!\n\n)[^]){0,600}?`;
-const CLOSER = String.raw`(?<=[^\s*_][*_]{0,2})(?:(?<![*])\1(?<=\*)(?!\*)|\1(?<=_)(?![_\p{L}\p{N}])|\1(?=\s|$))`;
+const CLOSER = String.raw`(?<=[^\s*])\1(?<=\*)(?!\*)|(?<=[^\s_])\1(?<=_)(?![_\p{L}\p{N}])`;
 const CLOSED_EMPHASIS = new RegExp(`(${OPENER})(${INNER})(${CLOSER})`, "gu");
 const ANY_EMPHASIS = new RegExp(`(${OPENER})(${INNER})(?:(${CLOSER})|[*_]*$)`, "gu");
 const SENTENCE_END = /[.!?…؟।]["'”’»)\]*_]*(?=\s)|[。！？][」』”）]*(?=[^」』”）])|\S(?=[^\S\n]*\n)/gu;

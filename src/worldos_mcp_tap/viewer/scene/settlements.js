@@ -20,6 +20,20 @@ const CLOCK_SLACK_S = 2;
 const REMEMBERED = 256;
 const NEVER_STREAMED = new Set(["roll", "system", "combat", "action"]);
 
+/** @type {Set<string>} The latest settled segments. A host that remounts the element still shows their rows. */
+const settledKeys = new Set();
+
+/** @param {Preview} segment */
+function noteSettled({ key }) {
+  settledKeys.add(key);
+  forgetOldest(settledKeys);
+}
+
+/** @param {Set<string> | Map<string, string>} memory */
+function forgetOldest(memory) {
+  if (memory.size > REMEMBERED) memory.delete(memory.keys().next().value ?? "");
+}
+
 export class Settlements {
   /** @type {Claim[]} Rows that the host has yet to show, in its order. */
   #waiting = [];
@@ -49,7 +63,7 @@ export class Settlements {
   noteGuarded(callDigest, text) {
     this.#guarded.delete(callDigest);
     this.#guarded.set(callDigest, text);
-    if (this.#guarded.size > REMEMBERED) this.#guarded.delete(this.#guarded.keys().next().value ?? "");
+    forgetOldest(this.#guarded);
   }
 
   /**
@@ -67,12 +81,15 @@ export class Settlements {
       const waited = lookedAt !== null && lookedAt < claim.madeAt ? 0 : performance.now() - claim.madeAt;
       const isOverdue = !free || lookedAt === null || waited >= WAIT_MS;
       // One that is only closed may yet be refused, and the row may be for the DM's second try at the same words.
-      const segment = bestMatch(claim, free?.filter((s) => s.state === "committed" || isOverdue) ?? []);
-      if (segment ? !isAtRest(segment) : !isOverdue) break;
-      if (!segment && waited < WAIT_FOR_LOOKALIKE_MS && free?.some((s) => isLookalike(claim, s))) break;
-      if (segment) taken.add(segment);
-      if (free && segment?.state !== "committed") this.#shown = [...this.#shown.slice(-REMEMBERED), claim];
-      claim.resolve(segment?.text ?? (free && this.#guarded.get(claim.digest)) ?? claim.row.text);
+      const segments = matchesOf(claim, free?.filter((s) => s.state === "committed" || isOverdue) ?? []);
+      const isMatched = segments.length > 0;
+      if (isMatched ? !segments.every(isAtRest) : !isOverdue) break;
+      if (!isMatched && waited < WAIT_FOR_LOOKALIKE_MS && free?.some((s) => isLookalike(claim, s))) break;
+      for (const segment of segments) taken.add(segment);
+      if (segments[0]?.state === "committed") segments.forEach(noteSettled);
+      if (free && segments[0]?.state !== "committed") this.#shown = [...this.#shown.slice(-REMEMBERED), claim];
+      const unmatchedText = (free && this.#guarded.get(claim.digest)) ?? claim.row.text;
+      claim.resolve(isMatched ? segments.map((segment) => segment.text).join("\n\n") : unmatchedText);
       this.#waiting.shift();
     }
     return taken;
@@ -84,11 +101,15 @@ export class Settlements {
    * @param {number} began A row cannot stand for a segment of an attempt that began after it.
    */
   isShownByHost(segment, began) {
+    if (settledKeys.has(segment.key)) return true;
     this.#shown = this.#shown.filter((claim) => began <= claim.ts + CLOCK_SLACK_S);
     const place = this.#shown.findIndex((claim) => {
       return segment.state === "open" ? claim.row.text.startsWith(segment.text) : standsFor(claim, segment);
     });
-    if (place >= 0 && segment.state === "committed") this.#shown.splice(place, 1);
+    if (place >= 0 && segment.state === "committed") {
+      noteSettled(segment);
+      if (!segment.isReply) this.#shown.splice(place, 1);
+    }
     return place >= 0;
   }
 }
@@ -105,12 +126,15 @@ function standsFor(claim, segment) {
 
 /**
  * Of two segments with the same words, the one with the row's speaker; failing that, the earlier.
+ * A reply may hold several scenes, and its row stands for them all.
  * @param {Claim} claim
  * @param {Preview[]} segments
  */
-function bestMatch(claim, segments) {
+function matchesOf(claim, segments) {
   const matches = segments.filter((segment) => standsFor(claim, segment));
-  return matches.find((segment) => segment.speaker === (claim.row.speaker || null)) ?? matches.at(0);
+  const calls = matches.filter((segment) => !segment.isReply);
+  const call = calls.find((segment) => segment.speaker === (claim.row.speaker || null)) ?? calls.at(0);
+  return call ? [call] : matches;
 }
 
 /**
