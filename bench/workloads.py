@@ -7,10 +7,19 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
-from tests.support import prose, streams
+from tests.support import streams
+from tests.support.prose import passages
 
 SEED = int(os.environ.get("BENCH_SEED", "0"))
 MB = 1_000_000
+
+
+def prose(size: int, seed: int) -> Iterator[str]:
+    """Endless texts of about `size` characters, from clean narration that the guard was not tuned on."""
+    paragraphs, chance = passages("narration-held-out.txt"), random.Random(seed)
+    per_text = max(1, round(size * len(paragraphs) / sum(len(paragraph) + 2 for paragraph in paragraphs)))
+    while True:
+        yield "\n\n".join(chance.choices(paragraphs, k=per_text))
 
 
 def write(path: Path, calls: Iterable[list[bytes]], size: int) -> Path:
@@ -25,7 +34,7 @@ def write(path: Path, calls: Iterable[list[bytes]], size: int) -> Path:
 
 def scenes() -> Iterator[list[bytes]]:
     """2 KB scenes in deltas of 24 characters."""
-    for number, text in enumerate(prose.scenes(1900, SEED)):
+    for number, text in enumerate(prose(2000, SEED)):
         yield streams.call(streams.narration(text), f"toolu_{number}", size=24)
 
 
@@ -35,7 +44,7 @@ def real_beats(thinking: int = 80_000) -> Iterator[list[bytes]]:
     The thinking fills out a routine beat of 80 s, at a delta of 20 characters every 20 ms.
     """
     chance = random.Random(SEED)
-    texts, thoughts = prose.scenes(1900, SEED), prose.scenes(thinking, SEED + 1)
+    texts, thoughts = prose(2000, SEED), prose(thinking, SEED + 1)
     for number in count():
         lines = streams.reply(next(thoughts), size=20, kind="thinking", message=f"msg_{number}")
         for other in range(5):
@@ -53,7 +62,7 @@ def busy_beats() -> Iterator[list[bytes]]:
 
 def text_of(kind: str, size: int) -> str:
     if kind == "prose":
-        return next(prose.scenes(size, SEED))[:size]
+        return next(prose(2 * size, SEED))[:size]
     unit = {
         "no spaces": "Abracadabra",
         "all escapes": '"\\\t\x01',
