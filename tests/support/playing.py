@@ -4,11 +4,13 @@ import json
 from functools import cache
 
 from worldos_mcp_tap import Close, Commit, End, Erase, Open, Retract, Tap, Text, as_row, load_rules
+from worldos_mcp_tap.core.shortcuts import BACKLOG_BYTES
 
 from .processes import story_of
 from .streams import cut
 
 rules = cache(load_rules)
+BACKLOG = b" " * BACKLOG_BYTES + b"\n"
 
 
 def events_of(pieces, finish=True, **settings):
@@ -46,11 +48,17 @@ def respelled(line):
 
 
 def play(lines, never=(), **settings):
-    """Plays the lines whole, in odd pieces, respelled, and one by one. Returns the events of the last."""
+    """Plays the lines whole, as a backlog, in odd pieces, respelled, and one by one. Returns the events of the last."""
     data = b"".join(lines)
     lines = [line + b"\n" for line in data.split(b"\n")]
     results = []
-    for pieces in ([data], cut(data, 7 if len(data) < 50_000 else 4099), map(respelled, lines), lines):
+    for pieces in (
+        [data],
+        [BACKLOG + data],
+        cut(data, 7 if len(data) < 50_000 else 4099),
+        map(respelled, lines),
+        lines,
+    ):
         events = events_of(pieces, **settings)
         check_order(events)
         assert not [secret for secret in never if secret in ever_written(events)]

@@ -11,8 +11,12 @@ from io import BytesIO
 from itertools import groupby
 from operator import itemgetter
 
+from . import limits
 from .rows import value_at
 from .rules import Rules
+
+# A live stream comes a line or two a read. This much at once has been waiting.
+BACKLOG_BYTES = 48 * 1024
 
 _EVENT = b'{"type":"stream_event","event":{"type":"'
 DELTA = _EVENT + b'content_block_delta"'
@@ -53,6 +57,11 @@ def joined_fragments(run: list[bytes]) -> tuple[int, str] | None:
         return (int(first[1]), "".join(fragments)) if (len(fragments), end) == (len(run), len(array)) else None
     except (ValueError, TypeError, RecursionError):
         return None
+
+
+def is_shallow(line: bytes) -> bool:
+    """Whether a row is surely within the limit on nesting, which only the deltas are checked against."""
+    return line.count(b"[") + line.count(b"{") < limits.NESTING
 
 
 def slimmed(long_line: bytes) -> bytes:

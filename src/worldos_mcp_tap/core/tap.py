@@ -59,26 +59,36 @@ class Tap:
         return self._drain()
 
     def _take_lines(self, lines: bytes) -> None:
+        is_behind = len(lines) >= shortcuts.BACKLOG_BYTES
+        deltas: list[bytes] = []
         for start, run in shortcuts.runs(lines):
-            if not start.startswith(shortcuts.DELTA):
-                for line in run:
-                    turn = self._turn
-                    if turn.open_blocks or turn.ended or not self._idle_rows.include(line, bool(turn.calls.awaited)):
-                        self._take_line(line)
-            elif self._turn.open_blocks:
-                self._take_deltas(list(run))
+            if start.startswith(shortcuts.DELTA):
+                if self._turn.open_blocks:
+                    self._take_deltas(deltas)
+                    deltas = list(run)
+                continue
+            for line in run:
+                turn = self._turn
+                if turn.open_blocks or turn.ended or not self._idle_rows.include(line, bool(turn.calls.awaited)):
+                    row = parse_row(line if len(line) <= limits.MIB else shortcuts.slimmed(line))
+                    # Catching up, there is no point in a preview of a call whose final input is in hand.
+                    if deltas and not (is_behind and row and turn.is_final_input(row) and shortcuts.is_shallow(line)):
+                        self._take_deltas(deltas)
+                    deltas = []
+                    self._take_parsed(row, line)
+        self._take_deltas(deltas)
 
     def _take_deltas(self, run: list[bytes]) -> None:
-        if fragments := shortcuts.joined_fragments(run):
+        if run and (fragments := shortcuts.joined_fragments(run)):
             self._turn.take_arguments(*fragments)
         elif len(run) == 1:
-            self._take_line(run[0])
+            self._take_parsed(parse_row(run[0]), run[0])
         else:
             for line in run:
                 self._take_deltas([line])
 
-    def _take_line(self, line: bytes) -> None:
-        if (row := parse_row(line if len(line) <= limits.MIB else shortcuts.slimmed(line))) is not None:
+    def _take_parsed(self, row: Row | None, line: bytes) -> None:
+        if row is not None:
             self._take_row(row)
         elif not line.isspace():
             self._events.append(_UNREADABLE_LINE)

@@ -45,6 +45,13 @@ class Turn:
         if isinstance(block := self.open_blocks.get(index), Call):
             self.calls.feed(block, fragment)
 
+    def is_final_input(self, row: Row) -> bool:
+        """Whether this row has the final input of the only open block."""
+        call, *others = self.open_blocks.values()
+        if others or not isinstance(call, Call) or row.get("type") != "assistant" or row.get("parent_tool_use_id"):
+            return False
+        return call.id in map(self._allowed_call_id, objects_at(object_at(row, "message"), "content"))
+
     def lose_delta(self) -> None:
         for block in self.open_blocks.values():
             block.stall()
