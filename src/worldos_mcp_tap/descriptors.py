@@ -2,16 +2,24 @@
 
 import os
 import select
+from collections.abc import Iterator
 
-_READ_BYTES = 1 << 18
+_USUAL_READ, LARGEST_READ = 1 << 16, 1 << 18
 
 
-def read_some(descriptor: int) -> bytes:
+def reads_of(descriptor: int) -> Iterator[bytes]:
+    """Until EOF. Reads are large only while they come full: a large buffer is mapped afresh, which delays a line."""
+    size = _USUAL_READ
     while True:
         try:
-            return os.read(descriptor, _READ_BYTES)
+            data = os.read(descriptor, size)
         except BlockingIOError:
             select.select([descriptor], [], [])
+            continue
+        if not data:
+            return
+        size = LARGEST_READ if len(data) >= _USUAL_READ else _USUAL_READ
+        yield data
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Container, Mapping
+from itertools import takewhile
 
 from . import limits
 from .call import Call
@@ -32,8 +33,8 @@ class Calls:
         """Segments open in the order of their calls, even when the deltas of two blocks alternate."""
         if self.awaited.get(call.id) is not call:
             return
-        calls = list(self.awaited.values())
-        call.feed(fragment, may_open=calls[0] is call or not any(c.yet_to_open for c in calls[: calls.index(call)]))
+        calls = self.awaited.values()
+        call.feed(fragment, may_open=call.segment is not None or not self._must_wait(call))
         if call.held_bytes > _LABEL_BYTES and sum(other.held_bytes for other in calls) > limits.WAITING_BYTES:
             call.stall()
 
@@ -76,6 +77,10 @@ class Calls:
         for (_, id), (origin, segment) in self._answered.items():
             if segment and (origin.row_uuid in row_uuids or id in ids):
                 segment.retract("superseded")
+
+    def _must_wait(self, call: Call) -> bool:
+        earlier = takewhile(lambda other: other is not call, self.awaited.values())
+        return any(other.yet_to_open for other in earlier)
 
     def _requeue_after(self, call: Call) -> None:
         """Its segment is the newest now, so the previews of later calls must follow it again."""

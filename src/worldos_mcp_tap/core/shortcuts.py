@@ -51,6 +51,8 @@ def joined_fragments(run: list[bytes]) -> tuple[int, str] | None:
         if list(map(itemgetter(slice(end, end + len(first[3]))), run)).count(first[3]) < len(run):
             return None
         body = b'","'.join(map(itemgetter(slice(start, end)), run))
+    elif b"\\" not in body and (plain := body.decode(errors="replace")).isprintable():
+        return int(first[1]), plain
     array = f'["{body.decode(errors="replace")}"]'
     try:
         fragments, end = value_at(array)

@@ -26,6 +26,11 @@ class Tap:
 
     def feed(self, data: bytes) -> list[Event]:
         """Takes the next bytes of `--output-format stream-json`, cut anywhere."""
+        # A live read is one delta, after a pause that left every cache cold, so it takes the shortest way.
+        is_live = self._turn.open_blocks and not self._lines.size and len(data) < shortcuts.BACKLOG_BYTES
+        if is_live and data.startswith(shortcuts.DELTA) and (fragment := shortcuts.joined_fragments([data])):
+            self._turn.take_arguments(*fragment)
+            return self._drain()
         for lines in self._lines.feed(data):
             if lines is None:
                 self._events.append(_LONG_LINE)

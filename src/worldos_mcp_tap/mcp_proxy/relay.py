@@ -13,7 +13,7 @@ import anyio
 
 from ..core import limits
 from ..core.events import Outcome
-from ..descriptors import read_some, write_all
+from ..descriptors import reads_of, write_all
 from .engine import Engine
 from .exchange import Exchange
 
@@ -94,7 +94,7 @@ def _pump(source: int, sink: int, look: Callable[[bytes], bytes]) -> None:
         write_all(sink, message)
 
     with suppress(OSError):
-        while data := read_some(source):
+        for data in reads_of(source):
             for piece in BytesIO(data):
                 line += piece
                 is_too_long = is_too_long or len(line) > limits.LINE_BYTES
