@@ -168,6 +168,11 @@ def test_a_call_that_was_written_but_never_sent_goes_as_soon_as_that_shows(sign)
     assert reasons(events_of([*lines, sign], finish=False)) == ["cut"]
 
 
+@pytest.mark.parametrize("stop_reason", ["max_tokens", "refusal"])
+def test_a_stop_reason_that_comes_first_is_the_reason(stop_reason):
+    assert reasons(play([*s.half_written(DOOR), s.block_stop(), *s.message_end(stop_reason)])) == [stop_reason]
+
+
 def test_a_late_message_delta_belongs_to_its_own_message():
     late = s.message_end("max_tokens", 7, api_message_id="msg_dead")
     lines = s.call(narration(BELL))

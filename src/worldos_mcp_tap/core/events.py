@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Outcome = Literal["ok", "error", "aborted"]
-Reason = Literal["cut", "invalid", "rejected", "revised", "superseded", "unanswered", "limit"]
+Reason = Literal["cut", "max_tokens", "refusal", "invalid", "rejected", "revised", "superseded", "unanswered", "limit"]
 
 
 class Begin(NamedTuple):
@@ -55,7 +55,7 @@ class Retract(NamedTuple):
 
 
 class Explain(NamedTuple):
-    """Why the model broke off a retracted segment. The API says so only afterwards."""
+    """Why the model broke off a segment that was retracted as cut before the API said so."""
 
     segment: int
     stop_reason: str

@@ -15,7 +15,7 @@ _UNREADABLE_LINE = Notice("skipped a line that is not a JSON object (the input s
 
 
 class Tap:
-    """Each method returns the events that its input caused. Bad input is an event, never an exception."""
+    """Each method returns the events that its input caused. A damaged stream is an event, never an exception."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

@@ -5,7 +5,7 @@ from collections import deque
 from . import limits
 from .call import Call
 from .calls import Calls
-from .events import End, Event, Explain, Outcome
+from .events import End, Event, Explain, Outcome, Reason
 from .replies import Replies, TextBlock
 from .rows import Row, object_at, objects_at, string_at, strings_at
 from .rules import Rules
@@ -13,7 +13,11 @@ from .segment import Origin, Outbox
 
 # The model stopped of its own accord, or was stopped. A stop reason that is neither is not passed on.
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "pause_turn")
-_BROKEN_OFF = ("max_tokens", "refusal", "model_context_window_exceeded")
+_BROKEN_OFF: dict[str | None, Reason] = {
+    "max_tokens": "max_tokens",
+    "refusal": "refusal",
+    "model_context_window_exceeded": "max_tokens",
+}
 _MESSAGES_KEPT = 4
 
 
@@ -104,7 +108,7 @@ class Turn:
         message = self._message(string_at(row, "api_message_id"))
         stop_reason = string_at(object_at(event, "delta"), "stop_reason")
         if stop_reason and message is self._streaming:
-            self._finish_message()
+            self._finish_message(_BROKEN_OFF.get(stop_reason, "cut"))
         self._count(message, stop_reason, object_at(event, "usage"))
 
     def _message_stop(self, event: Row, row: Row) -> None:
@@ -178,11 +182,11 @@ class Turn:
         if isinstance(tokens, int) and message.output_tokens < tokens < 1 << 32:
             self._output_tokens += tokens - message.output_tokens
             message.output_tokens = tokens
-        if message is self._messages[-1] and stop_reason in _FINISHED + _BROKEN_OFF:
+        if message is self._messages[-1] and stop_reason in (*_FINISHED, *_BROKEN_OFF):
             self._stop_reason = stop_reason
-        if stop_reason in _BROKEN_OFF:
+        if stop_reason and stop_reason in _BROKEN_OFF:
             while message.broken_off:
-                self._outbox.add(Explain(message.broken_off.pop(0), stop_reason))
+                self._outbox.add(Explain(message.broken_off.pop(0), _BROKEN_OFF[stop_reason]))
 
     def _supersede(self, row_uuids: list[str]) -> None:
         if row_uuids:
@@ -190,11 +194,11 @@ class Turn:
             if self._replies:
                 self._replies.supersede(set(row_uuids))
 
-    def _finish_message(self) -> None:
+    def _finish_message(self, reason: Reason = "cut") -> None:
         self._streaming.finished = True
         for index, block in list(self.open_blocks.items()):
             if not (isinstance(block, Call) and block.stopped_whole):
-                self._cut(index)
+                self._cut(index, reason)
 
     def _abandon(self) -> None:
         """No more of the streaming message will come. Calls whose final input has come still count."""
@@ -203,12 +207,12 @@ class Turn:
         if self._replies and not self._streaming.finished:
             self._replies.retract_from(self._streaming.text_blocks.values(), "cut")
 
-    def _cut(self, index: int) -> None:
+    def _cut(self, index: int, reason: Reason = "cut") -> None:
         block = self.open_blocks.pop(index, None)
         if isinstance(block, TextBlock):
             block.retract_unclosed()
         elif block and not block.confirmed:
-            self.calls.drop(block.id, "cut")
+            self.calls.drop(block.id, reason)
 
 
 # Each takes the API's event (the row itself, if it wraps none), and the row.

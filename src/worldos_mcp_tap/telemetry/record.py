@@ -50,6 +50,7 @@ class Recorder:
             self._commit(event.segment)
         elif isinstance(event, Retract):
             self._retract(event.segment)
+            self._broken_off_by |= {event.reason} & {"max_tokens", "refusal"}
         elif isinstance(event, Explain):
             self._broken_off_by.add(event.stop_reason)
 

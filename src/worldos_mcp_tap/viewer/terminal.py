@@ -17,6 +17,8 @@ _CATCH_UP_S = 0.25
 _SLOWEST_CHARACTERS_PER_S = 60
 _REASONS = {
     "cut": "the DM broke off",
+    "max_tokens": "the DM ran out of tokens",
+    "refusal": "the model refused to go on",
     "invalid": "the call was malformed",
     "rejected": "the engine refused it",
     "revised": "the DM changed it",
