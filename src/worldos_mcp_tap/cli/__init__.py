@@ -28,7 +28,7 @@ def main() -> None:
     if command not in COMMANDS:
         from . import pipe
 
-        # Nothing is buffered, and tidying up the interpreter would add a tenth to a short run.
+        # Nothing is buffered, and tidying up the interpreter would only delay the wrapper.
         os._exit(pipe.run(sys.argv[1:]))
     sys.exit(_run(command, arguments))
 

@@ -56,10 +56,3 @@ def port_number(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) <= 5 and int(text) < 1 << 16):
         raise argparse.ArgumentTypeError(f"{text!r} is not a port; use 1 to 65535, or 0 for any free one")
     return int(text)
-
-
-def readable_state_dir(settings: Settings) -> str:
-    """A folder that does not exist yet is waited for. One that can never hold a sidecar is refused."""
-    with suppress(FileNotFoundError):
-        os.listdir(os.path.join(settings.state_dir, "stream"))
-    return settings.state_dir

@@ -42,7 +42,6 @@ def run(arguments: list[str]) -> int:
 def _prepare(arguments: list[str]) -> tuple[Iterable[bytes], SidePath]:
     source = reads.until_eof()
     try:
-        from ..pipe.publisher import Publisher
         from ..settings import load_settings
 
         flags = {}
@@ -54,6 +53,8 @@ def _prepare(arguments: list[str]) -> tuple[Iterable[bytes], SidePath]:
             source = reads.while_exists(marker)
         settings = load_settings(flags, os.environ)
         if settings.enabled:
+            from ..pipe.publisher import Publisher
+
             publisher = Publisher(settings.rules(), settings.beat, settings.state_dir)
             return source, (publisher.feed, publisher.finish)
     except Exception as fault:

@@ -13,7 +13,7 @@ from math import inf
 from ..core.beat import fault_in_submit_time
 from ..pipe.stderr import say
 from ..settings import Settings
-from ..sidecar.folder import sidecar_path
+from ..sidecar.folder import stream_folder
 from ..telemetry import ledger, table
 from ..telemetry.read import NewerFormat, TimedBeat, read_beats
 from ..telemetry.record import FILE_NAME
@@ -95,7 +95,7 @@ def _selected_beats(options: argparse.Namespace, settings: Settings) -> tuple[li
 def _telemetry_file(path: str, must_exist: bool) -> str | None:
     if must_exist and not os.path.isdir(path):
         return path
-    places = (os.path.dirname(sidecar_path(path)), path)
+    places = (stream_folder(path), path)
     return next(filter(os.path.isfile, (os.path.join(folder, FILE_NAME) for folder in places)), None)
 
 

@@ -8,13 +8,13 @@ import socket
 from pathlib import Path
 
 from ..pipe.stderr import say
-from ..sidecar.folder import sidecar_path
+from ..sidecar.folder import readable_sidecar_path
 from ..viewer import server
 from ..viewer.app import make_app, page
 from ..viewer.chronicle import Chronicle
 from ..viewer.hub import Hub
 from . import Refusal
-from .options import Parser, port_number, readable_state_dir
+from .options import Parser, port_number
 
 
 def run(arguments: list[str]) -> int:
@@ -25,7 +25,7 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("--allow-origin", metavar="ORIGIN", type=_origin, action="append", default=[], help=help)
     options = parser.parse_args(arguments)
     settings = parser.settings(options)
-    sidecar = Path(sidecar_path(readable_state_dir(settings)))
+    sidecar = Path(readable_sidecar_path(settings.state_dir))
     listener, address = listen(options.port)
     story = options.chronicle and Path(os.path.expanduser(options.chronicle))
     for name, path in (("sidecar", sidecar), ("chronicle", story)):

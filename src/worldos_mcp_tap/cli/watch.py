@@ -5,10 +5,10 @@ import sys
 import time
 
 from ..pipe.stderr import say
-from ..sidecar.folder import sidecar_path
+from ..sidecar.folder import readable_sidecar_path
 from ..sidecar.follower import Follower, poll_interval
 from ..viewer.terminal import PlainView, TypedView
-from .options import Parser, readable_state_dir
+from .options import Parser
 from .output import write
 
 
@@ -16,7 +16,7 @@ def run(arguments: list[str]) -> int:
     parser = Parser("watch", ["state_dir"])
     parser.add_argument("--once", action="store_true", help="stop at the end of the first beat shown")
     options = parser.parse_args(arguments)
-    follower = Follower(sidecar_path(readable_state_dir(parser.settings(options))))
+    follower = Follower(readable_sidecar_path(parser.settings(options).state_dir))
     is_terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     view = TypedView(write) if is_terminal else PlainView(write)
     if is_terminal and not os.path.exists(follower.path):

@@ -2,7 +2,7 @@
 
 import os
 
-# Not importlib.resources, which would add a third to the pipe's start.
+# Not importlib.resources, whose imports would slow the pipe's start.
 SHIPPED = os.path.join(os.path.dirname(os.path.dirname(__file__)), "shipped")
 
 

@@ -2,17 +2,22 @@
 
 import os
 import stat
+from contextlib import suppress
 
 FORMAT = 1
 
 
+def stream_folder(state_dir: str | os.PathLike[str]) -> str:
+    return os.path.join(state_dir, "stream")
+
+
 def sidecar_path(state_dir: str | os.PathLike[str]) -> str:
-    return os.path.join(state_dir, "stream", "current.jsonl")
+    return os.path.join(stream_folder(state_dir), "current.jsonl")
 
 
 def make_private_folder(state_dir: str) -> str:
     """Returns stream/. A state folder that already exists may be the game's, so only stream/ is closed to others."""
-    folder = os.path.dirname(sidecar_path(state_dir))
+    folder = stream_folder(state_dir)
     os.makedirs(state_dir, 0o700, exist_ok=True)
     os.makedirs(folder, 0o700, exist_ok=True)
     status = os.stat(folder)
@@ -21,6 +26,13 @@ def make_private_folder(state_dir: str) -> str:
     if status.st_mode & 0o077:
         os.chmod(folder, status.st_mode & 0o700)
     return folder
+
+
+def readable_sidecar_path(state_dir: str) -> str:
+    """A folder that does not exist yet can be waited for. Raises OSError for one that can never hold a sidecar."""
+    with suppress(FileNotFoundError):
+        os.listdir(stream_folder(state_dir))
+    return sidecar_path(state_dir)
 
 
 def open_regular(path: str) -> int | None:

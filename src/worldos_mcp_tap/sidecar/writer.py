@@ -13,7 +13,7 @@ from ..core.events import Event
 from ..core.rows import Row, parse_row
 from .folder import FORMAT, make_private_folder, open_regular, sidecar_path
 
-# Filling one in takes a third of the time that encoding `as_row` would.
+# Filling one in is quicker than encoding `as_row`.
 _TEMPLATES = {
     event: f'{{"type":"{event.__name__.lower()}"' + "".join(f',"{name}":%s' for name in event._fields)
     for event in get_args(Event)

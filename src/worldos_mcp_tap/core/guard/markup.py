@@ -12,8 +12,9 @@ def _names(text: str) -> frozenset[str]:
 
 # After one of these, the model is no longer writing prose. Any name with `_` or `:` in it is one too.
 _TOOL_MARKUP = _names("arguments content function functions invoke kind message note parameter payload speaker text")
-# These go with their bodies.
+# These are tags whatever words follow the name, unless written as a title.
 _ALWAYS_TAGS = _names("script style thinking")
+# These go with their bodies.
 HIDDEN_ELEMENTS = _ALWAYS_TAGS | _names("""
     analysis internal notes ooc plan planning reasoning reflection scratchpad secret system-reminder think thought
     thoughts
@@ -106,7 +107,7 @@ class MarkupFilter:
             return "stopped" if stops or is_hidden or (closes and self._tool_markup) else "prose"
         if not (stops or is_hidden or (self._html and (name in _OTHER_TAGS or name in _BREAKING))):
             could_be_ours = not after[0] or name in _TOOL_MARKUP
-            return "undecided" if could_be_ours and not mark and not last else "prose"
+            return "undecided" if could_be_ours and not mark else "prose"
         if not is_tag:
             return "prose" if mark else "undecided"
         if is_hidden and not closes and (name == "script" or not after[0].endswith("/>")):
