@@ -1,4 +1,3 @@
-import json
 import os
 
 import anyio
@@ -7,11 +6,9 @@ import pytest
 from tests.support import docs
 from tests.support import streams as s
 from tests.support.processes import run, story_of
-from tests.support.prose import DATA
+from tests.support.prose import DATA, FOLD_CASES
 from worldos_mcp_tap import follow
 from worldos_mcp_tap.sidecar.follower import Follower
-
-FOLD_CASES = json.loads((DATA / "fold-cases.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("case", FOLD_CASES, ids=lambda case: case["name"])

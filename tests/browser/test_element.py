@@ -7,7 +7,7 @@ import pytest
 from tests.browser.watching import frames, open_viewer, until
 from tests.support import streams as s
 from tests.support.processes import TAP, run, send
-from tests.test_sidecar import FOLD_CASES
+from tests.support.prose import FOLD_CASES
 from worldos_mcp_tap import digest
 
 DOOR = "The door groans open on a hall of wet stone."

@@ -2,11 +2,11 @@ import sys
 
 import pytest
 
-from tests.commands.test_proxy import BUSY_ENGINE, call, message
 from tests.support import streams as s
+from tests.support.mcp_messages import call, message
 from tests.support.processes import TAP, run
 from tests.support.prose import DATA
-from tests.support.rig import ENGINE
+from tests.support.rig import BUSY_ENGINE, ENGINE
 
 
 def diagnose(*arguments, **variables):

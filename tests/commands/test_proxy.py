@@ -1,26 +1,17 @@
 import json
 import os
 import signal
-import sys
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support import streams as s
+from tests.support.mcp_messages import call, message
 from tests.support.processes import TAP, is_running, refusal, run, send, shown, sidecar, telemetry, wait_for
-from tests.support.rig import ROOT
+from tests.support.rig import BUSY_ENGINE
 
-BUSY_ENGINE = [sys.executable, str(ROOT / "tests/support/busy_engine.py")]
 ENTRY = '{"name":"log_event","inputSchema":{"properties":{"id":{},"text":{},"speaker":{},"kind":{}}},"_meta":{"a":1}}'
-
-
-def message(**fields):
-    return json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n"
-
-
-def call(id, text, kind="narration"):
-    return message(id=id, method="tools/call", params={"name": "log_event", "arguments": {"kind": kind, "text": text}})
 
 
 async def exercise(command, mode):

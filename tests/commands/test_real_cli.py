@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.commands.test_shell_kit import BASH, needs_jq
 from tests.support.processes import TAP, rows_in, run, shown, sidecar, telemetry, wait_for
 from tests.support.rig import ROOT, Reply, claude_command, narrate, scripted_api
+from tests.support.shell import BASH, needs_jq
 
 pytestmark = pytest.mark.usefixtures("real_cli")
 

@@ -14,12 +14,11 @@ from tests.support import streams as s
 from tests.support.processes import PATIENCE_S, run, send, shown, sidecar, telemetry
 from tests.support.prose import DATA
 from tests.support.rig import ROOT
+from tests.support.shell import BASH, needs_jq
 
-BASH = os.environ.get("WORLDOS_TEST_BASH") or shutil.which("bash")
 KIT = ROOT / "proxy/tap.sh"
 FINE_GRAINED = "CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"
 DOOR = "The door groans open."
-needs_jq = pytest.mark.skipif(not shutil.which("jq"), reason="needs jq: install it with your package manager")
 
 
 def command(script):

@@ -1,9 +1,11 @@
-"""Model-written prose and leaks, kept in tests/data/."""
+"""Model-written prose, leaks and other cases, kept in tests/data/."""
 
+import json
 import re
 from pathlib import Path
 
 DATA = Path(__file__).parent.parent / "data"
+FOLD_CASES = json.loads((DATA / "fold-cases.json").read_text(encoding="utf-8"))
 
 
 def passages(name):

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 NPM = ROOT / ".ci/node_modules"
 CLAUDE = NPM / ".bin/claude"
 ENGINE = [sys.executable, str(ROOT / "proxy/engine.py")]
+BUSY_ENGINE = [sys.executable, str(ROOT / "tests/support/busy_engine.py")]
 _FRAGMENT = 12
 
 

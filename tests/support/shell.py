@@ -1,0 +1,9 @@
+"""What the tests of the kit and of play.sh run on."""
+
+import os
+import shutil
+
+import pytest
+
+BASH = os.environ.get("WORLDOS_TEST_BASH") or shutil.which("bash")
+needs_jq = pytest.mark.skipif(not shutil.which("jq"), reason="needs jq: install it with your package manager")
