@@ -88,3 +88,8 @@ def test_anything_else_gets_one_clear_line(tmp_path, content, cause):
     line = refusal(run("guard", tmp_path / "file"))
     assert cause in line
     assert "file" in line
+
+
+def test_a_veil_next_to_a_removal_is_listed_as_a_veil(tmp_path):
+    (tmp_path / "file").write_text("{{name}} nods at you.")
+    assert listing(tmp_path / "file")[1:3] == ["removed {{name}} <- code", "veiled nods at you. <- code"]

@@ -41,6 +41,7 @@ SHARDS = [
     ),
     *("spine hook", "log", "event", "mcp__", "DC", "DM note:", "End of scene", "NPC", "Mr", "- ", "amp;", '"hp":'),
     *("<|", "|>", "[THINK]", "im_start", "u00e9", "<b>", '","', "x_y", "true", "~~~", "<sigh>", "</sigh>"),
+    *("$", "{{", "}}", "%X_Y", "]]", '{"text": "', "<![CDATA[", "Scene brief", "Goal: a"),
     *("<Sigh>", "</Sigh>", "<thinking ", "/>", "/*", "*/", "<a", "[TOOL_", "hp: "),
     "Your move lands; attention gathers around what changes next.",
 ]
@@ -188,6 +189,53 @@ def test_after_the_string_has_really_ended_nothing_is_prose(rest):
 )
 def test_a_removal_takes_no_story_and_leaves_no_scar(text, shown):
     assert left(text) == shown
+
+
+@pytest.mark.parametrize(
+    "placeholder",
+    [
+        "{price}",
+        "{Total_Price}",
+        "{{ a.b | c }}",
+        "{{{x}}}",
+        "{% if x %}",
+        "${x}",
+        "<%= x %>",
+        "%(x)d",
+        "%SUM%",
+        "<A_B>",
+    ],
+)
+def test_a_placeholder_goes_without_its_sentence(placeholder):
+    assert left(f"Pay {placeholder} in silver. Thank you, {placeholder}.") == "Pay in silver. Thank you."
+    assert left(f"One. {placeholder}{placeholder} Two.") == "One. Two."
+    assert guarded([f"One. {placeholder} nods. Two."], BY_RULE)[:2] == ("One. Two.", "One.  nods. Two.")
+
+
+@pytest.mark.parametrize(
+    ("opener", "closer"),
+    [
+        ('{"text": "', '"}'),
+        ('{\n "kind": "dialogue",\n "speaker": "Mara",\n "content":"', '", "note": "SECRET"}'),
+        ("```markdown\n", "```"),
+        ("<![CDATA[", "]]>"),
+        ('<invoke name="log_event">\n<parameter name="text">', "</parameter></invoke>"),
+        (
+            '<function_calls><invoke name="x"><parameter name="kind">narration</parameter><parameter name="text">',
+            '</parameter><parameter name="note">SECRET</parameter>',
+        ),
+    ],
+)
+def test_a_scene_comes_out_of_its_wrapping(opener, closer):
+    scene = " ".join([HERON] * 30)
+    assert left(opener + scene + closer) == scene
+    assert left(opener + HERON) == HERON
+    assert left(f"{opener}SECRET.{closer}") == ""
+    assert left(f"{STOPS}\n{opener}{scene}{closer}").strip() == STOPS
+
+
+def test_a_row_that_is_not_for_the_player_stays_in_its_wrapping():
+    assert left(f'{{"kind": "system", "text": "{"SECRET. " * 100}"}}') == ""
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def _findings(sample: Sample, rules: GuardRules) -> Iterator[Finding]:
     guard, markup = Guard(rules, sample.kind), None
     words = (word[0] for text in sample.text for word in re.finditer(r"\s*\S{0,512}\s?", text))
     for finding in _all_of(guard, words):
-        if markup and finding.reason == markup.reason:
+        if markup and (finding.verdict, finding.reason) == (markup.verdict, markup.reason):
             markup = markup._replace(text=(markup.text + finding.text)[: limits.SENTENCE_CHARACTERS])
             continue
         if markup and markup.text.strip():

@@ -8,6 +8,7 @@ the text was cut. Take this argument:
     Rain falls.\n<b>Mara</b> nods (DC 15). I should stall them here. {"hp": 3}
 
     escapes     decode what was escaped twice    the \n becomes a line break
+    wrapping    comes off a scene inside JSON
     markup      removes tags and models' tokens  <b> and </b> go
     heartbeats  remove the wrappers' own lines
     code        removes JSON, fences and calls   {"hp": 3} goes

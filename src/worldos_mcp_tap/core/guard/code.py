@@ -1,4 +1,4 @@
-"""Removes code: fences, JSON, comments, calls written out, and later arguments that the string swallowed."""
+"""Removes code: fences, JSON, comments, placeholders, calls, and later arguments that the string swallowed."""
 
 import re
 from collections.abc import Container
@@ -17,6 +17,12 @@ LEAD = r"(?:[\u2190-\u27bf\U0001f300-\U0001faff]\ufe0f?)?[ \t>*_`#\[(•-]*+(?:[
 _OBJECT = r"""[\[\s]*+\{\s*+(?:"[^"\n]*+"\s*+:|'\w++' ?:|[a-z_]++: ?["'0-9{\[]|\})"""
 _ARRAY = r"""\[\s*+(?:"[^"\n]*+",\s*+"|\d++,[\d,.\s]*+\])|\[\r?\n\s*+\""""
 _TILDES = r"~~~(?= ?[a-z]++\r?\n|\r?\n(?:[{\[]|[a-z_]++ ?[:=(]))"  # bare ones divide scenes
+_PLACEHOLDER = "|".join(
+    [
+        r"\{\{\{.*?\}\}\}|\{\{(?!\{).*?\}\}|\{%.*?%\}|\$\{.*?\}|<%.*?%>",
+        rf"\{{(?:[a-z][\w.]*+|{SNAKE_CASE})\}}|<{SNAKE_CASE}>|%[A-Z_]{{3,}}%|%\(\w++\)[a-z]",
+    ]
+)
 _VALUE = r"""(?:["'\d\[{]|[Tt]rue|[Ff]alse|null|None)"""
 _LATER_ARGUMENT = rf"""["']?,\s{{0,8}}(?:(["'])[a-z_]++\1 ?: ?|[a-z_]++=){_VALUE}"""
 _ARGUMENT_SO_FAR = r"""[\s"'\w]{0,48}(?:(?:[:=]| :)\s?\w{0,4})?"""
@@ -31,19 +37,22 @@ _UNSETTLED = {
     ",": f",{_ARGUMENT_SO_FAR}",
     "(": r"\([\w\s,]{0,48}",
     "[": r"[^\]}]*",
-    "{": r"[^\]}]*",
+    "{": r"[^\]}]*|\{[{%].*",
+    "$": r"\$(?:\{.*)?",
+    "%": r"%[\w()]*",
+    "<": r"<(?:%.*|[\w-]*)",
 }
 
 
 class Code(Filter):
-    trigger = re.compile(r"""[`~\[{]|(?<=[\w`])\(|["'](?=[,}]|\Z)|(?<=[.!?]),|/(?=\*|\Z)""")
+    trigger = re.compile(r"""[`~\[{$%<]|(?<=[\w`])\(|["'](?=[,}]|\Z)|(?<=[.!?]),|/(?=\*|\Z)""")
 
     def __init__(self, off: Container[str]) -> None:
         super().__init__()
         self._off = off
 
     def meet(self, before: str, window: str, may_grow: bool) -> Step | None:
-        if may_grow and re.fullmatch(_UNSETTLED[window[0]], window):
+        if may_grow and re.fullmatch(_UNSETTLED[window[0]], window) and not re.match(_PLACEHOLDER, window):
             return None
         step = _read_call(before, window) or _read_data(before, window)
         return step if step and step.group not in self._off else Step(1, window[0])
@@ -69,6 +78,8 @@ def _starts_in_lower_case(before: str) -> bool:
 def _read_data(before: str, window: str) -> Step | None:
     if fence := re.match("`{3,16}", window) or (before.rstrip(" \t")[-1:] == "\n" and re.match(_TILDES, window)):
         return Step(fence.end(), DATA_MARK, "code", [until(fence[0]), until("(?=[^`~])")])
+    if placeholder := re.match(_PLACEHOLDER, window):
+        return Step(placeholder.end(), DATA_MARK, "code")
     if re.match(f"{_OBJECT}|{_ARRAY}", re.split(r"(?<=[\]}])", window, maxsplit=1)[0]):
         return Step(1, DATA_MARK, "code", [_Brackets()])
     if window.startswith("/*") and not re.search(r"[\w*]\Z", before):  # unlike "*yes*/*no*"

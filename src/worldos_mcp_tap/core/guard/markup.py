@@ -43,12 +43,13 @@ _BARE_ATTRIBUTES = _names("""
 # The name, any bare words, and then what settles whether this is a tag: an attribute's `=`, the `>`, or neither.
 _TAG = r"(?as)<(/ ?|)([A-Za-z][\w:-]{0,63}+)((?:[\s/]{1,16}+[A-Za-z][\w:-]{0,31}+){0,8})([\s/]{0,16}+)(.?)"
 _DECLARATIONS = {"<!--": "-->", "<!doctype": ">", "<?xml": ">", "<![cdata[": ">"}
+_END_OF_CDATA = "]]>"
 _AT_A_BREAK = rf"(?i)(?:\n|</(?:{'|'.join(_BREAKING)})>)(?:<[^<>]*>)*\Z"
 _IS_INVISIBLE = r"[^>]*(?:\shidden\b|display: ?none)"
 
 
 class Markup(Filter):
-    trigger = re.compile(r"<(?=[/!?|｜<A-Za-z]|\Z)|\[(?=[/A-Z]|\Z)|[◁✿]")
+    trigger = re.compile(r"<(?=[/!?|｜<A-Za-z]|\Z)|\[(?=[/A-Z]|\Z)|[◁✿]|\](?=\]|\Z)")
 
     def __init__(self, off: Container[str]) -> None:
         super().__init__()
@@ -70,7 +71,9 @@ def _read_declaration(window: str, may_grow: bool) -> Step | None:
     for opener, closer in _DECLARATIONS.items():
         if start.startswith(opener):
             return Step(2, group="html", skips=[until(closer)])
-    could_open = window in ("</", "</ ") or any(opener.startswith(start) for opener in _DECLARATIONS)
+    if start.startswith(_END_OF_CDATA):
+        return Step(len(_END_OF_CDATA), group="html")
+    could_open = window in ("</", "</ ", "]", "]]") or any(opener.startswith(start) for opener in _DECLARATIONS)
     return None if could_open and may_grow else Step(1, window[0])
 
 

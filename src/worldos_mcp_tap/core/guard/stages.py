@@ -10,6 +10,7 @@ from .rules import GuardRules
 from .sentences import Sentences
 from .spacing import Spacing
 from .verdicts import Verdicts
+from .wrapping import Wrapping
 
 
 class Stages:
@@ -17,14 +18,15 @@ class Stages:
         self._rules = rules
         self._kind = kind
         self._escapes = None if "escapes" in rules.off else Escapes()
+        self._wrapping = Wrapping(rules.off)
         self._markup = Markup(rules.off)
         self._prose = _Prose(rules, kind)
         self._has_closed_reasoning = False
 
     def feed(self, text: str, last: bool) -> list[Finding]:
-        findings: list[Finding] = []
         if self._escapes:
             text = "".join(map(str, self._escapes.feed(text, last)))
+        text, findings = _sift(self._wrapping, text, last)
         for result in self._markup.feed(text, last):
             if isinstance(result, Finding):
                 self._has_closed_reasoning |= result.verdict == Verdict.FALSE_START
@@ -54,11 +56,8 @@ class _Prose:
         if not text and not last:
             return findings
         for filter in self._filters:
-            results = filter.feed(text, last)
-            text = "".join(result for result in results if isinstance(result, str))
-            findings += [
-                f for result in results if isinstance(result, Finding) for f in self.spacing.add_removal(result)
-            ]
+            text, removals = _sift(filter, text, last)
+            findings += [finding for removal in removals for finding in self.spacing.add_removal(removal)]
         for result in self._sentences.feed(text, last):
             if isinstance(result, str):
                 self._verdicts.pass_gap(result)
@@ -66,3 +65,10 @@ class _Prose:
             else:
                 findings += self.spacing.add_sentence(self._verdicts.read(result))
         return findings + self.spacing.flush() if last else findings
+
+
+def _sift(filter: Filter, text: str, last: bool) -> tuple[str, list[Finding]]:
+    """What passes, and what is removed."""
+    results = filter.feed(text, last)
+    passed = "".join(result for result in results if isinstance(result, str))
+    return passed, [result for result in results if isinstance(result, Finding)]

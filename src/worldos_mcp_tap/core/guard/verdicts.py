@@ -1,24 +1,27 @@
 """Gives each sentence of a passage its verdict, from its shape, its phrases and the judge."""
 
 import re
+from itertools import groupby
 from operator import attrgetter
 from typing import Literal
 
 from .code import CALL_MARK, DATA_MARK, LEAD, SNAKE_CASE
 from .findings import Finding, Verdict
+from .phrases import Match
 from .rules import GuardRules
 from .sentences import Sentence
 
 # How far a note runs on past the sentence that gave it away.
-Reach = Literal["sentence", "line", "list"]
+Reach = Literal["sentence", "line", "list", "heading"]
 
-_STUB = rf"(?:^\W*|(?:[:=→]|->)[\s*_`]*){DATA_MARK}"  # data alone, or after words that only introduce it
+_HEADLESS = rf"\W*{DATA_MARK}['’,]? ?[a-z]"  # a sentence whose first word was a placeholder
+_STUB = rf"(?:^(?!{_HEADLESS})\W*|(?:[:=→]|->)[\s*_`]*){DATA_MARK}"  # data alone, or after words that introduce it
 _CODE = "|".join(
     [
         r"""["'][a-z]\w*+["']: ?(?:["'\d\[{]|true|false|null)""",  # a member of a JSON object, or of a dict
         r"""\b[a-z_]++=["']|[a-z]\.[a-z]\S*+ [-+]?= """,  # an attribute, or an assignment
-        r"\{\{|\{%|\$\{|<%|%\(\w+\)[sd]|\[object Object\]",  # a template's placeholder
-        rf"[\[{{<]{SNAKE_CASE}[\]}}>]",
+        r"\{\{|\{%|\$\{|<%",  # a placeholder that never closes
+        rf"\[(?:{SNAKE_CASE}|object Object)\]",
     ]
 )
 _NAME = rf"{SNAKE_CASE}[*`]{{0,2}}"
@@ -28,6 +31,9 @@ _IDENTIFIER = rf"(?<![\w@/])(?=[a-z]){SNAKE_CASE}(?!_)|^\W*{SNAKE_CASE}\W*$"
 _SETTING = r"(?:- )?[a-z][a-z_]*+(?::| =)(?: |$)|//"
 _CLOSED_NOTE = r"(?s)[*_]*[(\[]\W*+\w[^:.]*+[:.]\W*+\w.*[)\]][*_.]*"  # a label and its words, all in one bracket
 _LIST_ITEM = r"(?:[-*•]|\d\d?[.)]) "
+_FIELD = r"[*_]*+\w[\w ]{0,24}:[*_ ]*+\w"  # "Goal: the barge", but not a speaker's name before a quotation
+_CLAUSE_END = r"(?<=[,;] )|(?<=—)"
+_MIXED_WITH_STORY = ("judge", "rolls", "tools")  # the rest of any other group's sentence is the note itself
 # What each group is about, loosely. A user who turns one off wants such text shown, so the judge is not asked about it.
 _SUBJECTS = {
     "tool_markup": r"<[/|｜\w]",
@@ -69,9 +75,12 @@ class Verdicts:
         if not self._note:
             return []
         (note, reach), self._note = self._note, None
+        is_under_heading, reach = reach == "heading", "list" if reach == "heading" else reach
         is_led_to = note.text.rstrip("*_").endswith(":") or (reach == "list" and re.match(_LIST_ITEM, text))
         if self._starts_line and not is_led_to:
-            return []
+            if not is_under_heading and not (reach == "list" and re.match(_FIELD, text)):
+                return []
+            note = note._replace(verdict=Verdict.DOUBTFUL)  # the story could have begun here
         # A veil can be opened, so it must not cover what is certain.
         if note.verdict is Verdict.DOUBTFUL and (own := self._by_rule(text)[0]).verdict is Verdict.CERTAIN:
             note = own
@@ -97,7 +106,25 @@ class Verdicts:
         if not re.search(r"\w", rest):  # a stop with only hidden brackets before it goes with the mildest of them
             whole = min((part for part in (whole, *parts) if part.verdict), key=attrgetter("verdict"), default=whole)
         verdicts = (part if part.verdict > whole.verdict else whole._replace(text=part.text) for part in parts)
-        return [part._replace(text=_without_marks(part.text)) for part in verdicts if part.text]
+        parts = [part._replace(text=_without_marks(part.text)) for part in verdicts if part.text]
+        return self._sparing_clauses(parts[0]) if len(parts) == 1 and not self._note else parts
+
+    def _sparing_clauses(self, sentence: Finding) -> list[Finding]:
+        """In "You leap, 17 vs DC 12, and land well", the clauses that read as story are only veiled."""
+        if sentence.verdict is not Verdict.CERTAIN or sentence.reason.partition(":")[0] not in _MIXED_WITH_STORY:
+            return [sentence]
+        clauses = re.split(_CLAUSE_END, sentence.text)
+        if len(clauses) == 1:
+            return [sentence]
+        return [
+            sentence._replace(verdict=Verdict.DOUBTFUL if is_story else Verdict.CERTAIN, text="".join(run))
+            for is_story, run in groupby(filter(None, clauses), self._reads_as_story)
+        ]
+
+    def _reads_as_story(self, clause: str) -> bool:
+        if len(re.findall(r"[^\W\d]+", clause)) < 2 or self._by_rule(clause)[0].verdict:
+            return False
+        return not self._rules.judge or not self._rules.judge.read(clause, self._kind, None).verdict
 
     def _is_aside(self, text: str, start: int, end: int) -> bool:
         """Whether a bracket could go and leave a sentence behind."""
@@ -139,10 +166,12 @@ class Verdicts:
             is_closed = re.fullmatch(_CLOSED_NOTE, text)
             runs_on = (whole_line and is_label and not is_closed) or text.rstrip("*_").endswith(":")
             finding = Finding(Verdict.CERTAIN, text, f"{phrase.group}: {phrase.words.strip()}")
-            return finding, "list" if runs_on else "sentence"
+            return finding, _reach_below(text, phrase) if runs_on else "sentence"
         if phrase := self._rules.doubts.find(text):
             finding = Finding(Verdict.DOUBTFUL, text, f"{phrase.group}: {phrase.words.strip()}")
-            return finding, "list" if whole_line and phrase.takes_line else "sentence"
+            return finding, _reach_below(text, phrase) if whole_line and phrase.takes_line else "sentence"
+        if re.match(_HEADLESS, text):
+            return Finding(Verdict.DOUBTFUL, text, "code"), "sentence"
         if "code" not in off and whole_line and re.match(_SETTING, text):
             return Finding(Verdict.DOUBTFUL, text, "code"), "list"
         if "calls" not in off and re.search(_IDENTIFIER, text):
@@ -158,8 +187,14 @@ class Verdicts:
         )
 
 
+def _reach_below(line: str, label: Match) -> Reach:
+    """A label with no words of its own is a heading, so its note is on the next line."""
+    return "list" if re.search(r"[\w.!]", line[label.start + len(label.words) :].strip("_")) else "heading"
+
+
 def _without_marks(text: str) -> str:
-    return re.sub(f" ?[{DATA_MARK}{CALL_MARK}]", "", text)
+    """A comma goes too, if it would be left next to a stop: "Welcome, {name}." """
+    return re.sub(f", {DATA_MARK}(?=[.,!?])| ?[{DATA_MARK}{CALL_MARK}]", "", text)
 
 
 def _ends_in_quotation(text: str, starts_in_one: bool) -> bool:
