@@ -189,7 +189,7 @@ class Verdicts:
 
 def _reach_below(line: str, label: Match) -> Reach:
     """A label with no words of its own is a heading, so its note is on the next line."""
-    return "list" if re.search(r"[\w.!]", line[label.start + len(label.words) :].strip("_")) else "heading"
+    return "list" if re.search(r"[^\W_]|[.!]", line[label.start + len(label.words) :]) else "heading"
 
 
 def _without_marks(text: str) -> str:
