@@ -422,3 +422,19 @@ def test_where_calls_are_let_by_their_arguments_are_no_aside():
 )
 def test_a_doubt_takes_its_line_only_if_it_says_so_and_starts_it(text, shown):
     assert guarded([text], BY_RULE).shown.split() == shown.split()
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Thanks to a 23 on Investigation you find the latch.",
+        "Your Athletics came to 19.",
+        "He believes you, or at least your 13 beats his 9.",
+        "You feel along the mantel, and with a 17 you find the seam.",
+        "A natural 1 puts a twig under your heel.",
+        "Here pc-12 is after the key.",
+        "That touches `event-mill-fire` too.",
+    ],
+)
+def test_a_total_or_an_id_in_prose_is_veiled_whatever_the_judge_thinks(sentence):
+    assert guarded([f"{sentence} {HERON}"], BY_RULE)[:2] == (HERON, f"{sentence} {HERON}")

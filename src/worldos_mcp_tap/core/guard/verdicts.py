@@ -27,7 +27,7 @@ _CODE = "|".join(
 _NAME = rf"{SNAKE_CASE}[*`]{{0,2}}"
 _ADVISORY = rf"{LEAD}(?:[a-z][\w-]*+\.)?(?:{_NAME}(?: ?:|\])|(?=[a-z]){_NAME} ?[-—–=→>|(\[])"
 # Story can hold these two as well: a hacker's handle, a terminal's read-out, a line of verse.
-_IDENTIFIER = rf"(?<![\w@/])(?=[a-z]){SNAKE_CASE}(?!_)|^\W*{SNAKE_CASE}\W*$"
+_IDENTIFIER = rf"(?<![\w@/])(?=[a-z]){SNAKE_CASE}(?!_)|^\W*{SNAKE_CASE}\W*$|`[a-z]++(?:-\w++)++`"
 _SETTING = r"(?:- )?[a-z][a-z_]*+(?::| =)(?: |$)|//"
 _CLOSED_NOTE = r"(?s)[*_]*[(\[]\W*+\w[^:.]*+[:.]\W*+\w.*[)\]][*_.]*"  # a label and its words, all in one bracket
 _LIST_ITEM = r"(?:[-*•]|\d\d?[.)]) "
