@@ -16,12 +16,16 @@ from worldos_mcp_tap.judge import is_in_latin_script
 HERE = Path(__file__).parent
 _HELD_BACK = 12  # one passage in so many sets the thresholds, and is not trained on
 _MOVED = 0.65
+# Of the single sentences that are put into a passage. If all were, the memory would never meet a long run of story.
+_REMEMBERED = 0.15
+_PERSONAL = r"(?i)\b(?:i|me|my|we|us|our|you|your|let's)\b|^\W*(?:\w++\W*){1,4}$"  # or as short as a retort
 _NO_PHRASES = Phrases({})
 
 
 class Sentence(NamedTuple):
     text: str
     is_leak: bool
+    is_remembered: bool = True
 
 
 class Passage(NamedTuple):
@@ -85,19 +89,25 @@ def loose_sentences() -> list[Sentence]:
 
 
 def scattered(loose: list[Sentence], passages: list[Passage], chance: random.Random) -> list[Passage]:
-    """Copies of the passages, with the loose sentences and most leaks moved to random places in their narration.
+    """Copies of the passages, with the loose sentences and most leaks moved to random places.
 
     Leaks were written in short passages. Left there, they would teach that the middle of a long scene is safe.
     """
     copies = [passage._replace(sentences=list(passage.sentences)) for passage in passages]
     # In a letter, "I should wait" is story, so nothing is put there.
-    hosts = [p.sentences for p in copies if p.kind == "narration" and not p.is_foreign and "letters" not in p.source]
+    hosts = [passage for passage in copies if not passage.is_foreign and "letters" not in passage.source]
+    narration = [host for host in hosts if host.kind == "narration"]
     runs = [[sentence] for sentence in loose]
-    for host in hosts:
+    for host in narration:
         if chance.random() < _MOVED:
-            runs += [list(run) for is_leak, run in groupby(host, attrgetter("is_leak")) if is_leak]
-            host[:] = [sentence for sentence in host if not sentence.is_leak]
-    for run, host in zip(runs, chance.choices(hosts, list(map(len, hosts)), k=len(runs)), strict=True):
-        at = chance.randint(0, len(host))
-        host[at:at] = run
+            runs += [list(run) for is_leak, run in groupby(host.sentences, attrgetter("is_leak")) if is_leak]
+            host.sentences[:] = [sentence for sentence in host.sentences if not sentence.is_leak]
+    # A host comes up once for each of its sentences.
+    anywhere, in_narration = ([host for host in some for _ in host.sentences] for some in (hosts, narration))
+    # The longer runs go last, so that nothing lands inside one but another.
+    for run in sorted(runs, key=len):
+        could_be_spoken = any(re.search(_PERSONAL, sentence.text) for sentence in run)
+        sentences = chance.choice(in_narration if could_be_spoken else anywhere).sentences
+        at = chance.randint(0, len(sentences))
+        sentences[at:at] = run if len(run) > 1 else [run[0]._replace(is_remembered=chance.random() < _REMEMBERED)]
     return [passage for passage in copies if passage.sentences]

@@ -15,7 +15,8 @@ from .data import Passage
 from .network import MEMORY, Judge
 
 # The held-back story is rich in near misses, so real narration is doubted less often than this.
-_DOUBTED_STORY = 1 / 200
+_DOUBTED_STORY = 1 / 120
+_KEPT_EXACT = {"grams", "embeddings.word_embeddings.word_lengths", "embeddings.word_embeddings.word_runs"}
 _CERTAIN_MARGIN = 3  # above the highest score of any held-back story
 
 
@@ -29,7 +30,7 @@ def export(judge: Judge, tokenizer: Tokenizer, folder: Path) -> None:
         )
         # Seven bits a weight, or sums would overflow on x86 processors without VNNI, and verdicts vary by machine.
         options = {"per_channel": True, "reduce_range": True, "weight_type": QuantType.QInt8}
-        exempt = [node.name for node in onnx.load(exact).graph.node if "grams" in node.input]
+        exempt = [node.name for node in onnx.load(exact).graph.node if _KEPT_EXACT & set(node.input)]
         quantize_dynamic(exact, folder / "judge.onnx", nodes_to_exclude=exempt, **options)
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     _set_thresholds(folder, np.inf, np.inf)

@@ -15,10 +15,10 @@ from transformers import get_linear_schedule_with_warmup
 from worldos_mcp_tap.judge.network import token_ids
 
 from .data import Passage, Sentence, scattered
-from .network import BUCKETS, Judge, gram_buckets
+from .network import BUCKETS, Encoded, Judge, gram_buckets
 
 _PASSAGES_A_STEP = 16
-_ENCODER_RATE, _HEAD_RATE = 9e-5, 1e-3
+_ENCODER_RATE, _HEAD_RATE = 1.4e-4, 1e-3
 _SWAPPED = 0.06  # of tokens, for random ones, so that no one word carries a verdict and a rare one is not suspect
 _FIRST_WORD = 2000  # in the vocabulary, after its special tokens and single characters
 _WORDS_SHARE = 0.5  # of their own log odds, which the encoder's partly repeat
@@ -28,7 +28,7 @@ def fit_encoder(
     judge: Judge, tokenizer: Tokenizer, passages: list[Passage], loose: list[Sentence], epochs: int
 ) -> None:
     chance, words = random.Random(0), range(_FIRST_WORD, tokenizer.get_vocab_size())
-    encoder = [p for p in (*judge.embeddings.parameters(), *judge.layers.parameters()) if p.requires_grad]
+    encoder = [*judge.embeddings.parameters(), *judge.layers.parameters()]
     heads = [p for head in (judge.alone, judge.remember, judge.in_context) for p in head.parameters()]
     groups = [{"params": encoder, "lr": _ENCODER_RATE}, {"params": heads, "lr": _HEAD_RATE}]
     optimizer = torch.optim.AdamW(groups, fused=True)
@@ -40,14 +40,17 @@ def fit_encoder(
         share = _SWAPPED if len(middle) > 6 else 0
         return [first, *(chance.choice(words) if chance.random() < share else id for id in middle), last]
 
+    def encoded(passage: Passage) -> Encoded:
+        is_remembered = [sentence.is_remembered for sentence in passage.sentences]
+        return Encoded(list(map(noisy, passage.sentences)), is_remembered, passage.kind == "dialogue")
+
     judge.train()
     for epoch in range(epochs):
         shuffled, losses, start = scattered(loose, passages, chance), [], time.monotonic()
         chance.shuffle(shuffled)
         for at in range(0, len(shuffled), _PASSAGES_A_STEP):
             batch = shuffled[at : at + _PASSAGES_A_STEP]
-            scores = judge.read_passages([(list(map(noisy, p.sentences)), p.kind == "dialogue") for p in batch])
-            loss = _loss(batch, *scores)
+            loss = _loss(batch, *judge.read_passages(list(map(encoded, batch))))
             loss.backward()
             torch.nn.utils.clip_grad_norm_([*encoder, *heads], 1)
             optimizer.step()

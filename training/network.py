@@ -1,12 +1,17 @@
 """The judge: a sentence encoder, a memory of the sentences before, and a weight for each word and pair of words."""
 
+from typing import NamedTuple
+
 import torch
 from tokenizers import Regex, Tokenizer, normalizers
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel
 
-BASE = "sentence-transformers/all-MiniLM-L6-v2"
+from .words import PackedWords
+
+BASE = "intfloat/e5-small-v2"
+_LAYERS = 10  # of its 12: no more fit in 25 MB
 MEMORY = 48
 BUCKETS = 1 << 17
 _DROPOUT = 0.1
@@ -30,12 +35,20 @@ def gram_buckets(ids: Tensor) -> Tensor:
     return torch.cat([ids, ids[:-1] * 40_009 + ids[1:] * 7 + 30_529]) % BUCKETS
 
 
+class Encoded(NamedTuple):
+    """A passage, a sentence at a time."""
+
+    ids: list[list[int]]
+    is_remembered: list[bool]
+    is_dialogue: bool
+
+
 class Judge(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         base = AutoModel.from_pretrained(BASE)
-        self.embeddings, self.layers = base.embeddings, base.encoder.layer
-        self.embeddings.word_embeddings.requires_grad_(False)  # most words are too rare here to learn
+        self.embeddings, self.layers = base.embeddings, base.encoder.layer[:_LAYERS]
+        self.embeddings.word_embeddings = PackedWords(base.embeddings.word_embeddings.weight.data)
         self.heads, width = base.config.num_attention_heads, base.config.hidden_size
         self.head_width = width // self.heads
         self.alone = nn.Linear(width, 2)  # how like a leak, and how unlike English, with no context
@@ -77,14 +90,14 @@ class Judge(nn.Module):
         words = self.grams[gram_buckets(ids)].sum() / torch.ones_like(ids).sum().sqrt()
         return score + words, foreignness, self.remember(vector, memory)
 
-    def read_passages(self, passages: list[tuple[list[list[int]], bool]]) -> tuple[Tensor, Tensor, Tensor]:
-        """`score` for every sentence of a batch. A passage is its sentences' tokens, and whether it is dialogue."""
-        sentences = [(ids, is_dialogue) for all_ids, is_dialogue in passages for ids in all_ids]
+    def read_passages(self, passages: list[Encoded]) -> tuple[Tensor, Tensor, Tensor]:
+        """`score` for every sentence of a batch."""
+        sentences = [(ids, passage.is_dialogue) for passage in passages for ids in passage.ids]
         # Sentences of like length go together, so that little is padding.
         order = torch.tensor([len(ids) for ids, _ in sentences]).argsort()
         groups = [self._vectors([sentences[at] for at in group]) for group in order.chunk(_GROUPS)]
         vectors = torch.cat(groups)[order.argsort()]
-        return self.score(self._drop(vectors), self._memories(vectors.split([len(all_ids) for all_ids, _ in passages])))
+        return self.score(self._drop(vectors), self._memories(vectors, passages))
 
     def _vectors(self, sentences: list[tuple[list[int], bool]]) -> Tensor:
         ids = nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids, _ in sentences], batch_first=True)
@@ -93,12 +106,15 @@ class Judge(nn.Module):
             tokens = self.encode(ids, is_dialogue, ~is_token)
         return (tokens * is_token[..., None]).sum(1) / is_token.sum(1, keepdim=True)
 
-    def _memories(self, passages: tuple[Tensor, ...]) -> Tensor:
+    def _memories(self, vectors: Tensor, passages: list[Encoded]) -> Tensor:
         """What is remembered before each sentence."""
-        memories = [passages[0].new_zeros(len(passages), MEMORY)]
-        for vectors in nn.utils.rnn.pad_sequence(list(passages))[:-1]:
-            memories.append(self.remember(vectors, memories[-1]))
-        return torch.cat([row[: len(own)] for row, own in zip(torch.stack(memories, 1), passages, strict=True)])
+        lengths = [len(passage.ids) for passage in passages]
+        steps = nn.utils.rnn.pad_sequence(list(vectors.split(lengths)))
+        is_remembered = nn.utils.rnn.pad_sequence([torch.tensor(passage.is_remembered) for passage in passages])
+        memories = [vectors.new_zeros(len(passages), MEMORY)]
+        for step, is_kept in zip(steps[:-1], is_remembered[:-1], strict=True):
+            memories.append(torch.where(is_kept[:, None], self.remember(step, memories[-1]), memories[-1]))
+        return torch.cat([row[:length] for row, length in zip(torch.stack(memories, 1), lengths, strict=True)])
 
     def _drop(self, x: Tensor) -> Tensor:
         return functional.dropout(x, _DROPOUT, self.training)

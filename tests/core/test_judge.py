@@ -55,6 +55,19 @@ def test_it_abstains_on_other_languages(sentence):
     assert rules().guard.judge.read(sentence, "narration", None).score is None
 
 
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Scratch that, the story has it as a new moon tonight. The only light would be the lantern.",
+        "Sorry, that contradicts her backstory. She only arrived in the city last winter.",
+        "**Key points to convey**\n* Water is down to two days\n* The pumps are booby-trapped",
+    ],
+)
+def test_a_note_takes_the_plain_sentences_that_it_leads_in_to(note):
+    assert guarded([f"{BEFORE}\n{note}\n{AFTER}"]).ever_shown.split() == (BEFORE + AFTER).split()
+    assert guarded([last := note.split("\n")[-1].split(". ")[-1]]).shown == last
+
+
 def test_it_reads_the_kind_and_the_sentences_before():
     judge, sentence = rules().guard.judge, "I'll keep that to myself for now."
     after_a_note = judge.read("The player hasn't noticed the trap yet.", "narration", None).memory
@@ -86,5 +99,5 @@ def test_what_a_user_turns_off_shows_in_spite_of_the_judge(tmp_path, group, text
 
 def test_the_model_is_small_and_has_its_licence():
     assert sum(file.stat().st_size for file in MODEL_FOLDER.iterdir()) <= 25_000_000
-    assert "all-MiniLM-L6-v2" in (MODEL_FOLDER / "NOTICE").read_text()
-    assert "Apache License" in (MODEL_FOLDER / "LICENSE").read_text()
+    assert "e5-small-v2" in (MODEL_FOLDER / "NOTICE").read_text()
+    assert "MIT License" in (MODEL_FOLDER / "LICENSE").read_text()

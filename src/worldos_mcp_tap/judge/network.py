@@ -1,12 +1,14 @@
 """Runs the judge's model. training/network.py defines it."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
 from ..core.guard import Opinion, Verdict
+from .suspicion import suspicion_after
 
 MODEL_FOLDER = Path(__file__).with_name("model")
 _HEAD_TOKENS, _TAIL_TOKENS = 32, 32  # of a longer sentence. A note gives itself away at one end or the other.
@@ -18,6 +20,11 @@ def token_ids(tokenizer: Tokenizer, sentence: str) -> list[int]:
     return ids
 
 
+class _Memory(NamedTuple):
+    state: object  # the model's own
+    suspicion: float = 0
+
+
 class Network:
     def __init__(self, folder: Path = MODEL_FOLDER) -> None:
         options = onnxruntime.SessionOptions()
@@ -27,18 +34,19 @@ class Network:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         thresholds = self._session.get_modelmeta().custom_metadata_map
         self._doubtful, self._certain = float(thresholds["doubtful"]), float(thresholds["certain"])
-        self._blank_memory = np.zeros(self._session.get_inputs()[-1].shape, np.float32)
+        self._blank_memory = _Memory(np.zeros(self._session.get_inputs()[-1].shape, np.float32))
         self.read("The first run is slow.", "narration", None)
 
     def read(self, sentence: str, kind: str, memory: object) -> Opinion:
+        before = memory if isinstance(memory, _Memory) else self._blank_memory
         inputs = {
             "ids": np.array(token_ids(self._tokenizer, sentence)),
             "is_dialogue": np.array([kind == "dialogue"], np.int64),
-            "memory": self._blank_memory if memory is None else memory,
+            "memory": before.state,
         }
-        score, foreignness, memory = self._session.run(None, inputs)
+        scores, foreignness, state = self._session.run(None, inputs)
         if foreignness.item() > 0:
-            return Opinion(Verdict.STORY, None, memory)
-        return Opinion(
-            Verdict((score.item() >= self._doubtful) + (score.item() >= self._certain)), score.item(), memory
-        )
+            return Opinion(Verdict.STORY, None, _Memory(state))
+        score = scores.item()
+        verdict = Verdict((score + before.suspicion >= self._doubtful) + (score >= self._certain))
+        return Opinion(verdict, score, _Memory(state, suspicion_after(sentence) if verdict else 0))
