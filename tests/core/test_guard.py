@@ -229,8 +229,8 @@ def test_a_placeholder_goes_without_its_sentence(placeholder):
 def test_a_scene_comes_out_of_its_wrapping(opener, closer):
     scene = " ".join([HERON] * 30)
     assert left(opener + scene + closer) == scene
-    assert left(opener + HERON) == HERON
-    assert left(f"{opener}SECRET.{closer}") == ""
+    assert left(opener + HERON) == left(opener + HERON + closer) == HERON
+    assert "SECRET" not in guarded(f"{opener}SECRET.{closer}\n{HERON}", BY_RULE).whole
     assert left(f"{STOPS}\n{opener}{scene}{closer}").strip() == STOPS
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-# How far the threshold drops. Each hides about one in fifty, and one in ten, of the story sentences that follow.
-_AFTER_A_NOTE, _AFTER_A_LEAD_IN = 4.5, 8.0
+# How far the threshold drops. Of story that follows, these veil about one sentence in fifty, in ten and in six.
+_AFTER_A_NOTE, _AFTER_A_HEADING, _AFTER_A_CORRECTION = 4.5, 8.0, 10.0
 
 _CORRECTION = re.compile(
     r"(?i)correct|retcon|continuity|consisten|contradict|mistak|scratch that|strike th|oops|earlier|previous"
@@ -14,4 +14,6 @@ _ENDING = re.compile(r"[.!?…)\]][\"'”’*_]{0,4}\Z")
 
 def suspicion_after(note: str) -> float:
     """A heading leads in to its brief, and a correction to the right fact."""
-    return _AFTER_A_LEAD_IN if not _ENDING.search(note) or _CORRECTION.search(note) else _AFTER_A_NOTE
+    if _CORRECTION.search(note):
+        return _AFTER_A_CORRECTION
+    return _AFTER_A_NOTE if _ENDING.search(note) else _AFTER_A_HEADING

@@ -84,8 +84,12 @@ class Verdicts:
         # A veil can be opened, so it must not cover what is certain.
         if note.verdict is Verdict.DOUBTFUL and (own := self._by_rule(text)[0]).verdict is Verdict.CERTAIN:
             note = own
-        self._note = note._replace(text=_without_marks(text)), reach
-        return [self._note[0]]
+        note = note._replace(text=_without_marks(text))
+        self._note = note, reach
+        # The story may have begun on the note's own line, which only the judge can tell.
+        may_be_story = self._rules.judge and reach != "sentence" and not self._starts_line
+        is_veiled = may_be_story and self._reads_as_story(text, self._memory)
+        return [note._replace(verdict=Verdict.DOUBTFUL) if is_veiled else note]
 
     def _parts(self, sentence: Sentence) -> list[Finding]:
         text, parts, at = sentence.text, [], 0
@@ -121,10 +125,10 @@ class Verdicts:
             for is_story, run in groupby(filter(None, clauses), self._reads_as_story)
         ]
 
-    def _reads_as_story(self, clause: str) -> bool:
-        if len(re.findall(r"[^\W\d]+", clause)) < 2 or self._by_rule(clause)[0].verdict:
+    def _reads_as_story(self, text: str, memory: object = None) -> bool:
+        if len(re.findall(r"[^\W\d]+", text)) < 2 or self._by_rule(text)[0].verdict:
             return False
-        return not self._rules.judge or not self._rules.judge.read(clause, self._kind, None).verdict
+        return not self._rules.judge or not self._rules.judge.read(_without_marks(text), self._kind, memory).verdict
 
     def _is_aside(self, text: str, start: int, end: int) -> bool:
         """Whether a bracket could go and leave a sentence behind."""

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from .filters import Filter, Step
 
-_PROSE = '"(?:text|message|content|narration)"'
+_PROSE = '"(?:text|message|content|narration|line)"'
 _LABEL = r'"(?:(?:kind|type)": ?"(?:narration|dialogue)|(?:speaker|campaign_id)": ?"[^"]*)"'
 _CALL = r"(?:<function_calls>\s*)?<invoke [^>]*>\s*"
 _LABEL_TAG = r'<parameter name="(?:kind">(?:narration|dialogue)|(?:speaker|campaign_id)">[^<]*)</parameter>\s*'
@@ -16,11 +16,12 @@ _WRAPPINGS = (
     (r"<!\[CDATA\[", r"\]\]>", "html"),
     (rf"{_CALL}(?:{_LABEL_TAG})*<parameter name={_PROSE}>", "</parameter>", "tool_markup"),
 )
+_LATER_ARGUMENTS = r"(?s)(?:[^{}]*\}|\s*<.*>)?\s*"
 _STARTS = ('{"', "{ ", "{\n", "{\r", "```", "<![", "<invoke", "<function_calls")
 
 
 class Wrapping(Filter):
-    """One that closes within a shape's length is too short for a scene, and goes whole like any other code."""
+    """One that closes within a shape's length, with the scene still to come, goes whole like any other code."""
 
     trigger = re.compile("[{`<]")
 
@@ -35,7 +36,8 @@ class Wrapping(Filter):
             return None
         self.has_passed_words = True
         for opener, closer, group in _WRAPPINGS:
-            opened = re.match(opener, window)
-            if opened and group not in self._off and not re.search(closer, window[opened.end() :]):
-                return Step(opened.end(), group=group)
+            if group not in self._off and (opened := re.match(opener, window)):
+                _, *after = re.split(closer, window[opened.end() :], maxsplit=1)
+                if re.fullmatch(_LATER_ARGUMENTS, "".join(after)):
+                    return Step(opened.end(), group=group)
         return Step(1, window[0])
