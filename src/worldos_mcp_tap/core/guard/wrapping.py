@@ -38,6 +38,6 @@ class Wrapping(Filter):
         for opener, closer, group in _WRAPPINGS:
             if group not in self._off and (opened := re.match(opener, window)):
                 _, *after = re.split(closer, window[opened.end() :], maxsplit=1)
-                if re.fullmatch(_LATER_ARGUMENTS, "".join(after)):
+                if not after or re.fullmatch(_LATER_ARGUMENTS, after[0]):
                     return Step(opened.end(), group=group)
         return Step(1, window[0])
