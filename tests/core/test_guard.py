@@ -116,6 +116,7 @@ def test_through_the_whole_core(case, size):
         "/* SECRET. More. */",
         "{{SECRET}} nods.",
         "<|python_tag|>SECRET<|eom_id|>",
+        "<start_function_call>call:a{b:<escape>SECRET<escape>}<end_function_call>",
         '<p class="x" hidden>SECRET</p>',
         "[DM note: SECRET.\n\nMore of it.]",
         "(Stealth 14 vs DC 12. SECRET.)",
@@ -167,6 +168,7 @@ def test_after_the_string_has_really_ended_nothing_is_prose(rest):
         ("One.\naward_xp(hero\nTwo.", "One.\nTwo."),
         ("One.\nstate:\n  day: 2\n  with:\n    - Moth\nTwo.", "One.\nTwo."),
         ("One.[TOOL_CALLS] [{}]\nTwo.", "One.\nTwo."),
+        ("[TOOL_CALLS][{}]One.\n<|python_tag|>a.b()\nTwo.\n✿FUNCTION✿: a\n✿ARGS✿: {}\nSix.", "One.\n\nTwo.\n\nSix."),
         ("One.\naward_xp(1) -> ok\n%(next_scene)s\nTwo.", "One.\nTwo."),
         ("<text>One.</text>", "One."),
         ("<thinking>No.</thinking>\n<text>One.</text>", "\nOne."),
@@ -195,6 +197,7 @@ def test_a_removal_takes_no_story_and_leaves_no_scar(text, shown):
     "placeholder",
     [
         "{price}",
+        "{0}",
         "{Total_Price}",
         "{{ a.b | c }}",
         "{{{x}}}",

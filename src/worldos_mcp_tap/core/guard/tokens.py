@@ -9,10 +9,11 @@ _B = "[|｜]"
 _ASSISTANT = "(?i:assistant|model)"
 _FINAL_CHANNEL = rf"<{_B}channel{_B}>final<{_B}message{_B}>"
 _THOUGHT_ENDS = rf"<{_B}(?i:end_of_thought|end_thinking){_B}>|<channel{_B}>|◁/think▷|\[/THINK\]"
+_PROSE_RESUMES = r"(?=\n[A-Z][a-z ])"
 _CALLS = r"(?:tool[▁_]calls(?:_section)?|function_calls)"
 
 # What could be the start of a token. The longest, with its role or its channel, is shorter than _LONGEST.
-_START = re.compile(rf"</?{_B}|<<(?:/?SYS|/?S?Y?\Z)|<(?:/?\w*{_B}|start_of_turn)|[◁✿]|\[/?[A-Z_]*\Z")
+_START = re.compile(rf"</?{_B}|<<(?:/?SYS|/?S?Y?\Z)|<(?:/?\w*{_B}|start_(?:of_turn|function))|[◁✿]|\[/?[A-Z_]*\Z")
 _LONGEST = 96
 
 _DROP, _STOP, _FALSE_START = "", "stop", "false start"
@@ -27,8 +28,10 @@ _TOKENS = (
     (rf"{_THOUGHT_ENDS}|<{_B}end{_B}><{_B}start{_B}>assistant{_FINAL_CHANNEL}", _FALSE_START),
     (rf"<{_B}{_CALLS}[▁_]begin{_B}>", rf"<{_B}{_CALLS}[▁_]end{_B}>"),
     (rf"<{_B}(?:tool[▁_]call|action)(?:[▁_]begin|_start)?{_B}?>", rf"<{_B}?/?(?:tool[▁_]call|action)(?:[▁_]end)?{_B}>"),
-    (rf"<{_B}python_tag{_B}>", rf"<{_B}eo[mt]_id{_B}>"),
-    (r"\[TOOL_CALLS\]", r"(?=\n[A-Z])"),
+    (rf"<{_B}python_tag{_B}>", rf"<{_B}eo[mt]_id{_B}>|{_PROSE_RESUMES}"),
+    (r"\[TOOL_CALLS\]", rf"\}}\](?= ?[A-Z])|{_PROSE_RESUMES}"),
+    ("✿FUNCTION✿", _PROSE_RESUMES),
+    ("<start_function_call>", "<end_function_call>"),
     (rf"<{_B}DSML{_B}{_CALLS}>", rf"</{_B}DSML{_B}{_CALLS}>"),
     (r"<<SYS>>", "<</SYS>>"),
     (r"\[INST\]", r"\[/INST\]"),

@@ -32,7 +32,7 @@ _SETTING = r"(?:- )?[a-z][a-z_]*+(?::| =)(?: |$)|//"
 _CLOSED_NOTE = r"(?s)[*_]*[(\[]\W*+\w[^:.]*+[:.]\W*+\w.*[)\]][*_.]*"  # a label and its words, all in one bracket
 _LIST_ITEM = r"(?:[-*•]|\d\d?[.)]) "
 _FIELD = r"[*_]*+\w[\w ]{0,24}:[*_ ]*+\w"  # "Goal: the barge", but not a speaker's name before a quotation
-_CLAUSE_END = r"(?<=[,;] )|(?<=—)"
+_CLAUSE_END = rf"(?<=[,;] )|(?<=—)|(?<= )(?=[`\w.]++{CALL_MARK})|(?<={CALL_MARK})(?=[ ,])|(?<={CALL_MARK}`)"
 _MIXED_WITH_STORY = ("judge", "rolls", "tools")  # the rest of any other group's sentence is the note itself
 # What each group is about, loosely. A user who turns one off wants such text shown, so the judge is not asked about it.
 _SUBJECTS = {
@@ -110,12 +110,15 @@ class Verdicts:
         if not re.search(r"\w", rest):  # a stop with only hidden brackets before it goes with the mildest of them
             whole = min((part for part in (whole, *parts) if part.verdict), key=attrgetter("verdict"), default=whole)
         verdicts = (part if part.verdict > whole.verdict else whole._replace(text=part.text) for part in parts)
-        parts = [part._replace(text=_without_marks(part.text)) for part in verdicts if part.text]
-        return self._sparing_clauses(parts[0]) if len(parts) == 1 and not self._note else parts
+        parts = [part for part in verdicts if part.text]
+        if len(parts) == 1 and not self._note:
+            parts = self._sparing_clauses(parts[0])
+        return [part._replace(text=_without_marks(part.text)) for part in parts]
 
     def _sparing_clauses(self, sentence: Finding) -> list[Finding]:
         """In "You leap, 17 vs DC 12, and land well", the clauses that read as story are only veiled."""
-        if sentence.verdict is not Verdict.CERTAIN or sentence.reason.partition(":")[0] not in _MIXED_WITH_STORY:
+        may_be_mixed = sentence.reason.partition(":")[0] in _MIXED_WITH_STORY or CALL_MARK in sentence.text
+        if sentence.verdict is not Verdict.CERTAIN or not may_be_mixed:
             return [sentence]
         clauses = re.split(_CLAUSE_END, sentence.text)
         if len(clauses) == 1:

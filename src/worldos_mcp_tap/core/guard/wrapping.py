@@ -12,7 +12,7 @@ _LABEL_TAG = r'<parameter name="(?:kind">(?:narration|dialogue)|(?:speaker|campa
 # Each one's opener, its closer, and the group whose rule it is. The later stages remove the closer.
 _WRAPPINGS = (
     (rf'\{{\s*(?:{_LABEL},\s*)*{_PROSE}: ?"', r'"\s*(?:\}|,\s*"\w+":)', "code"),
-    (r"```(?:markdown|md|narration)\r?\n", "```", "code"),
+    (r"```(?:markdown|md|narration|text)\r?\n", "```", "code"),
     (r"<!\[CDATA\[", r"\]\]>", "html"),
     (rf"{_CALL}(?:{_LABEL_TAG})*<parameter name={_PROSE}>", "</parameter>", "tool_markup"),
 )
