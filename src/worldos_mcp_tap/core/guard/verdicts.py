@@ -88,8 +88,9 @@ class Verdicts:
         self._note = note, reach
         # The story may have begun on the note's own line, which only the judge can tell.
         may_be_story = self._rules.judge and reach != "sentence" and not self._starts_line
-        is_veiled = may_be_story and self._reads_as_story(text, self._memory)
-        return [note._replace(verdict=Verdict.DOUBTFUL) if is_veiled else note]
+        if note.verdict is Verdict.CERTAIN and may_be_story and self._reads_as_story(text, self._memory):
+            return [note._replace(verdict=Verdict.DOUBTFUL)]
+        return [note]
 
     def _parts(self, sentence: Sentence) -> list[Finding]:
         text, parts, at = sentence.text, [], 0
