@@ -9,7 +9,7 @@ _B = "[|｜]"
 _ASSISTANT = "(?i:assistant|model)"
 _FINAL_CHANNEL = rf"<{_B}channel{_B}>final<{_B}message{_B}>"
 _THOUGHT_ENDS = rf"<{_B}(?i:end_of_thought|end_thinking){_B}>|<channel{_B}>|◁/think▷|\[/THINK\]"
-_PROSE_RESUMES = r"(?=\n[A-Z][a-z ])"
+_PROSE_RESUMES = r"(?=\n[A-Z][a-z '’])"
 _CALLS = r"(?:tool[▁_]calls(?:_section)?|function_calls)"
 
 # What could be the start of a token. The longest, with its role or its channel, is shorter than _LONGEST.
@@ -29,7 +29,7 @@ _TOKENS = (
     (rf"<{_B}{_CALLS}[▁_]begin{_B}>", rf"<{_B}{_CALLS}[▁_]end{_B}>"),
     (rf"<{_B}(?:tool[▁_]call|action)(?:[▁_]begin|_start)?{_B}?>", rf"<{_B}?/?(?:tool[▁_]call|action)(?:[▁_]end)?{_B}>"),
     (rf"<{_B}python_tag{_B}>", rf"<{_B}eo[mt]_id{_B}>|{_PROSE_RESUMES}"),
-    (r"\[TOOL_CALLS\]", rf"\}}\](?= ?[A-Z])|{_PROSE_RESUMES}"),
+    (r"\[TOOL_CALLS\]", r"\}\](?= ?[A-Z])|(?=\n[A-Z])"),
     ("✿FUNCTION✿", _PROSE_RESUMES),
     ("<start_function_call>", "<end_function_call>"),
     (rf"<{_B}DSML{_B}{_CALLS}>", rf"</{_B}DSML{_B}{_CALLS}>"),
